@@ -1,0 +1,1 @@
+"""Scoring and baselines, shared by `graph-agents eval` and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Reading users' tables, and saving what the package learns."""

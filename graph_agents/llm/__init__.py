@@ -1,0 +1,1 @@
+"""Language models: a local one, closed choices, usage and budgets."""

@@ -1,0 +1,1 @@
+"""Graphs behind one protocol: in memory or in Neo4j."""
