@@ -5,7 +5,7 @@ import polars as pl
 from graph_agents.files.saving import PathLike, atomic_path
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-_NUMBER = r"^[+-]?\d+(\.\d+)?([eE][+-]?\d+)?$"
+_HARMLESS = r"^[+\-@][\w.\-@]*$"  # -3 and @alice can call nothing, and ids must come back whole
 
 
 def write_csv(path: PathLike, frame: pl.DataFrame) -> None:
@@ -23,5 +23,5 @@ def write_csv(path: PathLike, frame: pl.DataFrame) -> None:
 
 
 def _inert(text: pl.Expr) -> pl.Expr:
-    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
     return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text)

@@ -113,7 +113,8 @@ def _below_header(
     place = wanted.find_header(first)
     header = list(wanted.required) if place is None else first[place][: width(first[place])]
     cells = _numbered(pl.DataFrame([_trimmed(column) for column in cells]))
-    cells = cells.slice(0 if place is None else place + 1)
+    if place is not None:
+        cells = cells.slice(cells[ROW].search_sorted(place + 1, side="right"))
     named, unnamed = cells.columns[: len(header)], cells.columns[len(header) : -1]
     if (
         separator

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from graph_agents.errors import ModelError
+from graph_agents.files.pretrained import load_pretrained
 
 if TYPE_CHECKING:
     from sentence_transformers import SentenceTransformer
@@ -24,10 +24,7 @@ def _model() -> "SentenceTransformer":
 
     from graph_agents.hardware import has_fast_bfloat16
 
-    try:
-        model = SentenceTransformer(DEFAULT_MODEL)
-    except OSError as error:
-        raise ModelError(f"Cannot load {DEFAULT_MODEL}: its first use downloads it.") from error
+    model = load_pretrained(DEFAULT_MODEL, SentenceTransformer)
     return model.bfloat16() if has_fast_bfloat16(model.device) else model
 
 
