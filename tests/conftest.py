@@ -1,6 +1,11 @@
 import os
+import shutil
 
 import pytest
+
+from integrations.neo4j.server import LocalNeo4j
+from tests.support.data import need
+from tests.support.database import Database
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -12,3 +17,19 @@ def private_environment(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("GRAPH_AGENTS_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    need(shutil.which("java") and shutil.which("mvn"), "a real Neo4j needs Java and Maven")
+    with LocalNeo4j(tmp_path_factory.mktemp("neo4j")) as server:
+        yield server
+
+
+@pytest.fixture
+def neo4j(neo4j_server):
+    """An empty database: `.uri`, `.auth`, `.env`, `.driver`, `.run(cypher)` and `.open()`."""
+    database = Database(neo4j_server)
+    database.clear()
+    yield database
+    database.close()

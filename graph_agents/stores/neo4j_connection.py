@@ -1,0 +1,86 @@
+"""Transactions on the official driver, with timeouts and one-line errors."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import neo4j
+from neo4j.exceptions import AuthError, DriverError, Neo4jError
+
+from graph_agents.errors import InputError, StoreError
+from graph_agents.stores.neo4j_catalog import Run
+
+CONNECT_SECONDS = 10.0
+QUERY_SECONDS = 30.0
+BULK_SECONDS = 3_600.0
+
+
+class Connection:
+    """A driver and a database. The driver is shared between threads; a session never is."""
+
+    def __init__(self, driver: neo4j.Driver, database: str | None, address: str | None = None):
+        """A driver given without its `address` is lent by the user, and is never closed."""
+        self._driver = driver
+        self._database = database
+        self._owned = address is not None
+        self.address = address or "the driver's server"
+
+    @classmethod
+    def open(cls, uri: str, auth: tuple[str, str] | None, database: str | None) -> "Connection":
+        """Credentials come from `auth`, else the URI, else the environment."""
+        parts = urlsplit(uri)
+        address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+        if auth is None and parts.password is not None:
+            auth = (unquote(parts.username or ""), unquote(parts.password))
+        if auth is None and "NEO4J_PASSWORD" in os.environ:
+            auth = (os.environ.get("NEO4J_USERNAME") or "neo4j", os.environ["NEO4J_PASSWORD"])
+        try:
+            driver = neo4j.GraphDatabase.driver(
+                address,
+                auth=auth,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
+                liveness_check_timeout=2,  # so that a restarted server costs no failed query
+                telemetry_disabled=True,
+            )
+        except (DriverError, ValueError):
+            # Not chained, nor quoted: a URI that does not parse may hold a password.
+            raise InputError("That is not a Neo4j URI: write it as neo4j://host:7687.") from None
+        return cls(driver, database or os.environ.get("NEO4J_DATABASE") or None, address)
+
+    @contextmanager
+    def transaction(self, *, write: bool = False, seconds: float = QUERY_SECONDS) -> Iterator[Run]:
+        """Yield a function that runs a query and returns its rows."""
+        try:
+            with (
+                self._driver.session(
+                    database=self._database,
+                    default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS,
+                    notifications_min_severity="OFF",
+                    fetch_size=-1,
+                ) as session,
+                session.begin_transaction(timeout=seconds) as transaction,
+            ):
+
+                def run(query: str, **parameters: Any) -> list[list[Any]]:
+                    return transaction.run(query, parameters).values()
+
+                yield run
+        except AuthError as error:
+            raise StoreError(
+                f"Neo4j at {self.address} refused the user name or password: check "
+                "NEO4J_USERNAME and NEO4J_PASSWORD."
+            ) from error
+        except Neo4jError as error:
+            reason = (error.message or str(error.code)).splitlines()[0]
+            raise StoreError(f"Neo4j at {self.address} refused a request: {reason}") from error
+        except DriverError as error:
+            raise StoreError(
+                f"Cannot reach Neo4j at {self.address}: check that it is running."
+            ) from error
+
+    def close(self) -> None:
+        if self._owned:
+            self._driver.close()

@@ -1,0 +1,207 @@
+"""Reading Neo4j inside one transaction, which is as long as its element ids last.
+
+Each query's text depends on one step at most, so the server plans it once and reuses the plan.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from graph_agents.stores import cypher
+from graph_agents.stores.cypher import quoted
+from graph_agents.stores.exposure import MAX_VALUE_LENGTH
+from graph_agents.stores.neo4j_catalog import Catalog, Run
+from graph_agents.stores.protocol import Edges, Node, Relation, Step
+
+MAX_SAME_NAME = 1_000
+MAX_TEXT_LENGTH = 1_000_000
+_HUB_DEGREE = 2_000
+_BY_ID = "UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id"
+
+
+class Neo4jView:
+    """A `GraphView`. It numbers nodes and edges as it meets them."""
+
+    def __init__(self, run: Run, catalog: Catalog) -> None:
+        self._run = run
+        self._catalog = catalog
+        self._visible = cypher.visible("m", catalog.exposure)
+        self._numbers: dict[tuple[str, bool], int] = {}
+        self._ids: list[str] = []
+        self._nodes: list[Node] = []
+        self._edge_properties: list[list[Any]] = []
+        self._value_steps: dict[int, set[Step]] = {}
+
+    def relations(self) -> Sequence[Relation]:
+        return self._catalog.relations
+
+    def find(self, names: Sequence[str], *, values: bool = False) -> dict[str, list[int]]:
+        found = self._lookup(list(self._catalog.spellings()), names)
+        facts = [r for r in self.relations() if r.owner is not None]
+        if values and facts and names:
+            branches = [
+                f"""MATCH (m:{quoted(r.owner or "")})
+                WHERE {self._catalog.is_among("m", r.owner or "", r.name, "$texts")}
+                AND {self._visible} UNWIND {cypher.texts(f"m.{quoted(r.name)}")} AS text
+                WITH DISTINCT text WHERE text IN $texts RETURN text, {i} AS fact"""
+                for i, r in enumerate(facts)
+            ]
+            for text, fact in self._run(" UNION ALL ".join(branches), texts=list(names)):
+                node = self._value(text)
+                self._value_steps.setdefault(node, set()).add(Step(facts[fact], False))
+                if node not in found.setdefault(text, []):
+                    found[text].append(node)
+        return found
+
+    def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
+        found = self._lookup(list(self._catalog.keys.items()), keys)
+        query = f"""UNWIND $ids AS id MATCH (m) WHERE elementId(m) = id AND {self._visible}
+            RETURN {self._catalog.describe("m")}"""
+        if ids := [key for key in keys if re.fullmatch(r"\d+:[0-9a-f-]{36}:\d+", key)]:
+            found |= {row[0]: [self._node(*row)] for row in self._run(query, ids=ids)}
+        return found
+
+    def similar_names(self, words: Sequence[str]) -> list[str]:
+        # Lower-case letters and digits hold no Lucene syntax: its operators are upper-case.
+        terms = re.findall(r"[^\W_]+", " ".join(words).lower())
+        if not terms or not self._catalog.indexes.full_text:
+            return []
+        rows = self._run(
+            f"""UNWIND $indexes AS index
+            CALL db.index.fulltext.queryNodes(index, $terms, {{limit: 50}}) YIELD node AS m
+            WHERE {self._visible} RETURN {self._catalog.describe("m")}""",
+            indexes=self._catalog.indexes.full_text,
+            terms=" ".join(f"{term}~1" if len(term) > 3 else term for term in terms),
+        )
+        return [name for _, _, name, _ in rows if name]
+
+    def steps_at(self, nodes: np.ndarray) -> list[set[Step]]:
+        relations = self.relations()
+        types = {Step(r, way) for r in relations if r.owner is None for way in (True, False)}
+        facts = {Step(r) for r in relations if r.owner is not None}
+        query = f"""{_BY_ID} RETURN id, keys(n), CASE WHEN COUNT {{ (n)--() }} <= {_HUB_DEGREE}
+            THEN [COLLECT {{ MATCH (n)-[r]->() RETURN DISTINCT type(r) }},
+                  COLLECT {{ MATCH (n)<-[r]-() RETURN DISTINCT type(r) }}] END"""
+        ids = [self._ids[n] for n in nodes if not self._nodes[n].is_value]
+        found = {}
+        for element, keys, ways in self._run(query, ids=ids) if ids else []:
+            node = self._numbers[element, False]
+            own = {Step(Relation(key, label)) for key in keys for label in self._nodes[node].labels}
+            linked = types  # a hub's edges are too many to list
+            if ways:
+                linked = {Step(Relation(t), way == 0) for way in (0, 1) for t in ways[way]}
+            found[node] = (linked & types) | (own & facts)
+        to_owners = {step.reversed() for step in facts}
+        return [
+            self._value_steps.get(n, to_owners) if self._nodes[n].is_value else found.get(n, set())
+            for n in nodes
+        ]
+
+    def follow(self, nodes: np.ndarray, step: Step, limit: int) -> Edges:
+        name, owner = step.relation
+        from_values = owner is not None and not step.forward
+        ids = [self._ids[n] for n in nodes if self._nodes[n].is_value == from_values]
+        if not ids or step.relation not in self.relations():
+            return self._edges([], limit)
+        if owner is None:
+            edge = "-[{}:{}]->" if step.forward else "<-[{}:{}]-"
+            match = f"""{_BY_ID} WITH n, id ORDER BY COUNT {{ (n){edge.format("", quoted(name))}() }}
+                MATCH (n){edge.format("r", quoted(name))}(m)
+                WHERE {self._visible} AND {cypher.visible_edge("r")}"""
+            columns = f"id, {self._catalog.describe('m')}, {self._edge_columns()}"
+        elif step.forward:
+            match = f"""{_BY_ID} AND n:{quoted(owner)}
+                UNWIND {cypher.texts(f"n.{quoted(name)}")} AS text"""
+            columns = "id, text"
+        else:
+            match = f"""MATCH (m:{quoted(owner)})
+                WHERE {self._catalog.is_among("m", owner, name, "$ids")} AND {self._visible}
+                UNWIND [t IN {cypher.texts(f"m.{quoted(name)}")} WHERE t IN $ids] AS id"""
+            columns = f"id, {self._catalog.describe('m')}, []"
+        # One record that holds every row is much cheaper for the driver than a record a row.
+        query = f"{match} WITH [{columns}] AS row LIMIT $limit RETURN collect(row)"
+        [[rows]] = self._run(query, ids=ids, limit=limit + 1, allowed=self._catalog.properties)
+        return self._edges([(self._numbers[row[0], from_values], row[1:]) for row in rows], limit)
+
+    def sample(self, relation: Relation, limit: int) -> Edges:
+        name, owner = relation
+        head = cypher.visible("n", self._catalog.exposure)
+        if owner is None:
+            match = f"""MATCH (n)-[r:{quoted(name)}]->(m)
+                WHERE {head} AND {self._visible} AND {cypher.visible_edge("r")}"""
+            tail = f"{self._catalog.describe('m')}, []"
+        else:
+            match = f"""MATCH (n:{quoted(owner)}) WHERE {head}
+                UNWIND {cypher.texts(f"n.{quoted(name)}")} AS text"""
+            tail = "text"
+        # Neighbouring records are alike, so take every tenth of a longer run.
+        query = f"""{match} WITH [{self._catalog.describe("n")}, {tail}] AS row LIMIT $limit * 10
+            WITH collect(row) AS rows
+            RETURN [i IN range(0, size(rows) - 1, size(rows) / ($limit + 1) + 1) | rows[i]]"""
+        [[rows]] = self._run(query, limit=limit)
+        return self._edges([(self._node(*row[:4]), row[4:]) for row in rows], limit)
+
+    def nodes(self, nodes: Sequence[int] | np.ndarray) -> list[Node]:
+        return [self._nodes[node] for node in nodes]
+
+    def edge_properties(self, edge: int) -> dict[str, str]:
+        return {
+            name: ", ".join(texts) for name, texts in sorted(self._edge_properties[edge]) if texts
+        }
+
+    def texts(self, nodes: Sequence[int] | np.ndarray, name: str) -> list[str | None]:
+        found = {}
+        if self._catalog.exposure.allows_property(name, named=True):
+            query = f"{_BY_ID} RETURN id, {cypher.texts('n[$name]', MAX_TEXT_LENGTH)}"
+            ids = [self._ids[n] for n in nodes if not self._nodes[n].is_value]
+            found = {row[0]: ", ".join(row[1]) for row in self._run(query, ids=ids, name=name)}
+        return [found.get(self._ids[node]) or None for node in nodes]
+
+    def _lookup(self, places: list[tuple[str, str]], texts: Sequence[str]) -> dict[str, list[int]]:
+        """The nodes that have one of the texts in one of the (label, property) places."""
+        if not places or not texts:
+            return {}
+        branches = [
+            f"""MATCH (m:{quoted(label)})
+            WHERE {self._catalog.is_among("m", label, name, "$texts")} AND {self._visible}
+            UNWIND [t IN {cypher.texts(f"m.{quoted(name)}")} WHERE t IN $texts] AS text
+            RETURN text, m"""
+            for label, name in places
+        ]
+        query = f"""CALL {{ {" UNION ".join(branches)} }}
+            WITH text, collect(m)[..{MAX_SAME_NAME}] AS same
+            RETURN text, [m IN same | [{self._catalog.describe("m")}]]"""
+        rows = self._run(query, texts=list(texts))
+        return {text: [self._node(*columns) for columns in same] for text, same in rows}
+
+    def _edge_columns(self) -> str:
+        return f"[k IN keys(r) WHERE k IN $allowed | [k, {cypher.texts('r[k]')}]]"
+
+    def _edges(self, rows: list[tuple[int, list[Any]]], limit: int) -> Edges:
+        """From each source node and its target: a value, or a node and the edge's properties."""
+        kept = rows[:limit]
+        first = len(self._edge_properties)
+        targets = [self._value(t[0]) if len(t) == 1 else self._node(*t[:4]) for _, t in kept]
+        self._edge_properties += [[] if len(t) == 1 else t[4] for _, t in kept]
+        sources = np.array([source for source, _ in kept], np.int64)
+        ids = np.arange(first, first + len(kept))
+        return Edges(sources, np.array(targets, np.int64), ids, len(rows) > limit)
+
+    def _node(self, element: str, key: str | None, name: str | None, labels: list[str]) -> int:
+        if (element, False) not in self._numbers:
+            shown = tuple(sorted(filter(self._catalog.exposure.allows_label, labels)))
+            name = name or f"{shown[0] if shown else 'node'} #{key or element.rpartition(':')[2]}"
+            self._add(element, Node(key or element, name[:MAX_VALUE_LENGTH], shown))
+        return self._numbers[element, False]
+
+    def _value(self, text: str) -> int:
+        if (text, True) not in self._numbers:
+            self._add(text, Node(text, text, (), True))
+        return self._numbers[text, True]
+
+    def _add(self, identifier: str, node: Node) -> None:
+        self._numbers[identifier, node.is_value] = len(self._nodes)
+        self._ids.append(identifier)
+        self._nodes.append(node)
