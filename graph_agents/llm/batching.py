@@ -4,10 +4,9 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from graph_agents.llm.engine import Engine, Job
+from graph_agents.llm.engine import MAX_BATCH_TOKENS, Engine, Job
 
 MAX_BATCH = 32
-_MAX_BATCH_TOKENS = 8_192  # with padding and replies; it bounds the memory of a batch
 _GATHER_SECONDS = 0.01  # calls that start together arrive a moment apart
 _MAX_PADDING = 1.5
 
@@ -59,7 +58,7 @@ class Batcher:
         return (
             len({(bool(job.choices), job.temperature) for job in jobs}) == 1
             and len(jobs) <= MAX_BATCH
-            and len(jobs) * longest <= _MAX_BATCH_TOKENS
+            and len(jobs) * longest <= MAX_BATCH_TOKENS
             and longest <= self.engine.context
             and max(lengths) <= _MAX_PADDING * min(lengths) + 32
         )

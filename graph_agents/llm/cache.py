@@ -42,6 +42,8 @@ def _settings(value: object) -> object:
     if isinstance(value, BaseLanguageModel):
         fields = type(value).model_fields
         own = {name: getattr(value, name) for name in fields if not fields[name].exclude}
+        # A client may have taken its server from the environment.
+        own["server"] = str(getattr(getattr(value, "root_client", None), "base_url", ""))
         return [type(value).__qualname__, _settings({**own, **value._identifying_params})]
     if isinstance(value, Runnable):
         wrapped = {"bound", "kwargs", "runnable", "fallbacks"} & vars(value).keys()

@@ -16,14 +16,13 @@ from graph_agents.files.saving import PathLike
 from graph_agents.llm.cache import ReplyCache
 from graph_agents.llm.choice import Choice, choice_schema, read_choice, with_instruction
 from graph_agents.llm.failures import model_error, status_of
-from graph_agents.llm.models import Model, ModelSpec, load_model
+from graph_agents.llm.models import Model, ModelSpec, load_model, ready_to_call
 from graph_agents.llm.text import as_messages, reply_text
 from graph_agents.llm.usage import Meter, Price, Usage, expected_usage, usage_of
 
 EXPECTED_REPLY_TOKENS = 256  # reserved for a reply when nothing limits its length
 EXPECTED_CHOICE_TOKENS = 16
 _REJECTED = (400, 422, 501)
-_LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "max_new_tokens", "num_predict")
 
 
 @dataclass(frozen=True)
@@ -174,7 +173,7 @@ class Caller:
         # An LLM would put "Human:" before a list of messages.
         is_llm = isinstance(self.model, BaseLLM)
         prompt = "\n\n".join(message.text for message in messages) if is_llm else messages
-        outcome = yield _Request(self._limited(max_tokens), prompt, config, {})
+        outcome = yield _Request(ready_to_call(self.model, max_tokens), prompt, config, {})
         if rejected and not isinstance(outcome, BaseException):
             self._takes_schema = False  # only now is it clear that the schema was the cause
         return outcome
@@ -187,23 +186,26 @@ class Caller:
                 self._takes_schema = False
         return None
 
-    def _limited(self, max_tokens: int | None) -> Model:
-        """The model with its reply limited, under whichever name its provider has for that."""
-        if max_tokens and isinstance(self.model, BaseChatModel | BaseLLM):
-            for name in _LENGTH_FIELDS:
-                if name in type(self.model).model_fields:
-                    return self.model.model_copy(update={name: max_tokens})
-        return self.model
-
     def _message(self, outcome: Any) -> BaseMessage:
         if completion := getattr(outcome, "completion", None):
             # OpenAI's client raises when a reply to a schema is cut off, yet it is still a reply.
-            return AIMessage(completion.choices[0].message.content or "")
+            return _cut_off_reply(completion)
         if isinstance(outcome, GraphBubbleUp | GraphAgentsError):
             raise outcome
         if isinstance(outcome, Exception):
             raise model_error(self.model, outcome) from None
         return outcome if isinstance(outcome, BaseMessage) else AIMessage(str(outcome))
+
+
+def _cut_off_reply(completion: Any) -> AIMessage:
+    message = AIMessage(completion.choices[0].message.content or "")
+    if used := completion.usage:
+        message.usage_metadata = {
+            "input_tokens": used.prompt_tokens,
+            "output_tokens": used.completion_tokens,
+            "total_tokens": used.total_tokens,
+        }
+    return message
 
 
 def _tag(config: RunnableConfig | None, stream: bool = False) -> RunnableConfig:

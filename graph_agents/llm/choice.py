@@ -62,11 +62,15 @@ def read_choice(text: str, choices: Sequence[str]) -> str | None:
     if field := _JSON_ANSWER.search(text):
         return _equal(json.loads(field[1]), choices)
     marked = _MARKED_ANSWER.findall(text)[-1:]
-    for part in (*marked, text.strip().partition("\n")[0], text.strip().rpartition("\n")[2]):
-        opening = re.split(r"[.:)]\s|\s[-(]", part, maxsplit=1)[0]
-        if choice := _equal(part, choices) or _equal(opening, choices):
-            return choice
-    return _mentioned(marked[0] if marked else text, choices)
+    text = marked[0] if marked else text
+    # "B. It is unlike A" names B, but a reply that lists the choices line by line names none.
+    openings = {
+        _equal(line, choices) or _equal(re.split(r"[.:)]\s|\s[-(]", line)[0], choices)
+        for line in text.splitlines()
+    } - {None}
+    if openings:
+        return openings.pop() if len(openings) == 1 else None
+    return _mentioned(text, choices)
 
 
 def _equal(text: str, choices: Sequence[str]) -> str | None:

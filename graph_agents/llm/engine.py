@@ -1,6 +1,5 @@
 """A causal language model from transformers, run on batches. Plain PyTorch, no LangChain."""
 
-import math
 import re
 import threading
 from collections.abc import Callable, Sequence
@@ -14,8 +13,9 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, StoppingCriteriaLi
 from graph_agents.errors import ModelError
 from graph_agents.files.pretrained import load_pretrained
 from graph_agents.hardware import best_device, has_fast_bfloat16
+from graph_agents.llm.choice_tree import ChoiceTree, Tokens
 
-Tokens = tuple[int, ...]
+MAX_BATCH_TOKENS = 8_192  # with padding and replies; it bounds the memory of a batch
 
 
 @dataclass(eq=False)
@@ -42,13 +42,7 @@ class Engine:
     def __init__(self, name: str) -> None:
         self.name = name
         self.device = best_device()
-        dtype = torch.bfloat16 if has_fast_bfloat16(self.device) else torch.float32
-        options = {"trust_remote_code": False}
-        self.model: Any = load_pretrained(
-            name, AutoModelForCausalLM.from_pretrained, dtype=dtype, use_safetensors=True, **options
-        )
-        self.model.to(self.device)
-        self.tokenizer: Any = load_pretrained(name, AutoTokenizer.from_pretrained, **options)
+        self.tokenizer, self.model = load_pretrained(name, self._load)
         self.context = getattr(self.model.config.get_text_config(), "max_position_embeddings", 8192)
         ends = self.model.generation_config.eos_token_id
         self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
@@ -57,6 +51,15 @@ class Engine:
             "|".join(re.escape(t.content) for t in added if t.special) or "(?!)"
         )
         self._tokenizing = threading.Lock()
+
+    def _load(self, source: str) -> tuple[Any, Any]:
+        # Weights last: if they are on the disk, then so is everything else.
+        tokenizer = AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        dtype = torch.bfloat16 if has_fast_bfloat16(self.device) else torch.float32
+        model: Any = AutoModelForCausalLM.from_pretrained(
+            source, dtype=dtype, use_safetensors=True, trust_remote_code=False
+        )
+        return tokenizer, model.to(self.device)
 
     def encode_chat(self, turns: Sequence[tuple[str, str]]) -> Tokens:
         """Tokens for (role, text) turns. Text that spells a control token stays text."""
@@ -75,10 +78,6 @@ class Engine:
     def encode(self, text: str, *, special: bool = False) -> Tokens:
         with self._tokenizing:
             return tuple(self.tokenizer.encode(text, add_special_tokens=special, verbose=False))
-
-    def encode_choices(self, choices: Sequence[str]) -> dict[str, Tokens]:
-        """Each choice with an end mark, which tells "1" from the start of "12"."""
-        return {choice: (*self.encode(choice), self.tokenizer.eos_token_id) for choice in choices}
 
     def room_after(self, prompt: Tokens, needed: int) -> int:
         """How many tokens may follow a prompt. It is an error if that is less than `needed`."""
@@ -142,31 +141,23 @@ class Engine:
             job.done.set_result(job)
 
     def _choose(self, jobs: Sequence[Job]) -> None:
-        """Score every choice in one forward pass.
-
-        The choices' tokens form a tree, and only its forks need logits. One row covers all the
-        forks along a branch, so choices that part at one token take one row.
-        """
-        forks = {job: _forks(list(job.choices.values())) for job in jobs}
-        rows = [(job, branch) for job in jobs for branch in _longest(list(forks[job]))]
-        kept = 1 + max(len(branch) for _, branch in rows)
-        inputs = self._padded([job.prompt + branch for job, branch in rows])
-        positions = (inputs["attention_mask"].cumsum(1) - 1).clamp(min=0)
-        logits = self.model(
-            **inputs, position_ids=positions, logits_to_keep=kept, use_cache=False
-        ).logits
-        odds: dict[tuple[Job, Tokens], float] = {}
-        for row, (job, branch) in enumerate(rows):
-            for fork, tokens in forks[job].items():
-                if branch[: len(fork)] == fork:
-                    shares = logits[row, len(fork) - len(branch) - 1, tokens].float().softmax(0)
-                    for token, share in zip(tokens, shares.tolist(), strict=True):
-                        odds[job, (*fork, token)] = share
-        for job in jobs:
-            job.probabilities = {
-                choice: math.prod(odds.get((job, tokens[: n + 1]), 1.0) for n in range(len(tokens)))
-                for choice, tokens in job.choices.items()
-            }
+        """Score every choice in one forward pass, or a few if their branches overfill a batch."""
+        trees = {job: ChoiceTree(job.choices) for job in jobs}
+        rows = [(job, branch) for job in jobs for branch in trees[job].branches]
+        step = max(1, MAX_BATCH_TOKENS // max(len(job.prompt) + job.max_tokens for job in jobs))
+        for start in range(0, len(rows), step):
+            batch = rows[start : start + step]
+            inputs = self._padded([job.prompt + branch for job, branch in batch])
+            output = self.model(
+                **inputs,
+                position_ids=(inputs["attention_mask"].cumsum(1) - 1).clamp(min=0),
+                logits_to_keep=1 + max(len(branch) for _, branch in batch),
+                use_cache=False,
+            )
+            for (job, branch), logits in zip(batch, output.logits, strict=True):
+                trees[job].read(branch, logits)
+        for job, tree in trees.items():
+            job.probabilities = tree.probabilities()
             job.text = max(job.probabilities, key=job.probabilities.__getitem__)
             job.output_tokens, job.finish_reason = 1, "stop"
             job.on_text(job.text)
@@ -180,20 +171,3 @@ class Engine:
             "input_ids": torch.tensor(tokens, device=self.device),
             "attention_mask": torch.tensor(mask, device=self.device),
         }
-
-
-def _forks(choices: Sequence[Tokens]) -> dict[Tokens, list[int]]:
-    """Each prefix after which the choices differ, with the tokens that may follow it."""
-    following: dict[Tokens, set[int]] = {}
-    for tokens in choices:
-        for n, token in enumerate(tokens):
-            following.setdefault(tokens[:n], set()).add(token)
-    return {
-        prefix: sorted(then) for prefix, then in following.items() if len(then) > 1 or not prefix
-    }
-
-
-def _longest(prefixes: Sequence[Tokens]) -> list[Tokens]:
-    """The prefixes that no other one continues."""
-    continued = {prefix[:n] for prefix in prefixes for n in range(len(prefix))}
-    return [prefix for prefix in prefixes if prefix not in continued]

@@ -100,8 +100,10 @@ class LocalChatModel(BaseChatModel):
         job.done.add_done_callback(lambda _: pieces.put(None))
         with self._running(job):
             while (piece := pieces.get()) is not None:
-                yield ChatGenerationChunk(message=AIMessageChunk(piece))
-        yield ChatGenerationChunk(message=AIMessageChunk("", **self._report(job.done.result())))
+                yield ChatGenerationChunk(message=AIMessageChunk(content=piece))
+        yield ChatGenerationChunk(
+            message=AIMessageChunk(content="", **self._report(job.done.result()))
+        )
 
     def _job(
         self,
@@ -115,7 +117,7 @@ class LocalChatModel(BaseChatModel):
     ) -> Job:
         engine = batcher_for(self.model).engine
         prompt = engine.encode_chat([(_ROLES.get(m.type, "user"), m.text) for m in messages])
-        encoded = engine.encode_choices(choices)
+        encoded = {choice: engine.encode(choice) for choice in choices}
         longest_choice = max(map(len, encoded.values()), default=0)
         room = engine.room_after(prompt, needed=longest_choice or 1)
         return Job(
