@@ -1,19 +1,23 @@
 """Approximate nearest neighbours in Chroma, in this process or on a server."""
 
+import re
+import tempfile
 import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import chromadb
 import numpy as np
 from chromadb.config import Settings
 
-from graph_agents.errors import StoreError
+from graph_agents.errors import InputError, StoreError
 from graph_agents.progress import progress
 from graph_agents.vectors.index import Neighbours, VectorIndex, as_matrix
 
+TIMEOUT_SECONDS = 300
 _RESULTS_AT_ONCE = 10_000  # Chroma puts every result of a call into one SQL statement
 
 
@@ -21,62 +25,85 @@ class ChromaIndex(VectorIndex):
     """A collection of its own, under a random name, that holds vectors only. `close` deletes it.
 
     Args:
-        server: A server's URL or a Chroma client. None keeps the collection in memory.
+        server: A server's URL, or a Chroma client, which is left open. None runs Chroma in this
+            process, in a private temporary folder.
     """
 
     def __init__(self, vectors: np.ndarray, server: Any = None) -> None:
         self._size = 0
-        self._lock = threading.Lock()
-        with _failures():
-            self._client = _connect(server)
-            self._collection = self._client.create_collection(
+        self._adding = threading.Lock()
+        self._cleanup = ExitStack()
+        try:
+            self._client = self._connect(server)
+            self._collection = _call(
+                self._client.create_collection,
                 f"graph-agents-{uuid.uuid4().hex}",
                 configuration={"hnsw": {"space": "ip"}},  # the default is L2
                 embedding_function=None,
             )
-        self.add(vectors)
+            self._cleanup.callback(_call, self._client.delete_collection, self._collection.name)
+            self.add(vectors)
+        except BaseException:
+            with suppress(StoreError):
+                self.close()
+            raise
 
     def __len__(self) -> int:
         return self._size
 
     def add(self, vectors: np.ndarray) -> None:
         vectors = as_matrix(vectors)
-        with self._lock, _failures(), progress("Indexing", len(vectors)) as advance:
-            step = self._client.get_max_batch_size()
+        step = _call(self._client.get_max_batch_size)
+        with self._adding, progress("Indexing", len(vectors)) as advance:
             for start in range(0, len(vectors), step):
                 block = vectors[start : start + step]
                 ids = [str(self._size + row) for row in range(len(block))]
-                self._collection.upsert(ids, block)  # `add` would skip ids left by a failed call
+                _call(self._collection.upsert, ids, block)  # `add` skips ids that a failure left
                 self._size += len(block)
                 advance(len(block))
 
     def close(self) -> None:
-        with _failures():
-            self._client.delete_collection(self._collection.name)
         self._size = 0
+        self._cleanup.close()
 
     def _search(self, queries: np.ndarray, k: int) -> Neighbours:
         rows, distances = [], []
         step = max(1, _RESULTS_AT_ONCE // k)
-        with _failures():
-            for start in range(0, len(queries), step):
-                block = queries[start : start + step]
-                found = self._collection.query(block, n_results=k, include=["distances"])
-                rows += found["ids"]
-                distances += found["distances"]
-            return Neighbours(np.array(rows, np.int64), 1 - np.array(distances, np.float32))
+        for start in range(0, len(queries), step):
+            block = queries[start : start + step]
+            found = _call(self._collection.query, block, n_results=k, include=["distances"])
+            rows += found["ids"]
+            distances += found["distances"]
+        if any(len(row) < k for row in rows):
+            raise StoreError(f"Chroma found fewer than {k} neighbours: use exact search.")
+        return Neighbours(np.array(rows, np.int64), 1 - np.array(distances, np.float32))
+
+    def _connect(self, server: Any) -> Any:
+        settings = Settings(anonymized_telemetry=False)
+        if server is None:
+            # Chroma's in-memory client is one per process, and would be shared with the user's.
+            folder = self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="chroma-"))
+            return self._cleanup.enter_context(_call(chromadb.PersistentClient, folder, settings))
+        if not isinstance(server, str):
+            return server
+        if not server.startswith(("http://", "https://")):
+            raise InputError("A Chroma server's URL starts with http:// or https://.")
+        return self._cleanup.enter_context(_call(chromadb.HttpClient, server, settings=settings))
 
 
-def _connect(server: Any) -> Any:
-    settings = Settings(anonymized_telemetry=False)
-    if server is None:
-        return chromadb.EphemeralClient(settings)
-    return chromadb.HttpClient(server, settings=settings) if isinstance(server, str) else server
+def _call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Call Chroma with a time limit, which its client has no setting for."""
+    outcome: Future[Any] = Future()
 
+    def run() -> None:
+        try:
+            outcome.set_result(function(*args, **kwargs))
+        except Exception as error:  # Chroma raises its own errors, httpx's, and plain ones
+            reason = re.sub(r"://\S+@", "://", " ".join(str(error).split()))[:300]
+            outcome.set_exception(StoreError(f"Chroma failed: {reason}"))
 
-@contextmanager
-def _failures() -> Iterator[None]:
+    threading.Thread(target=run, daemon=True).start()
     try:
-        yield
-    except Exception as error:  # Chroma raises its own errors, httpx's, and plain ones
-        raise StoreError(f"Chroma failed: {' '.join(str(error).split())[:300]}") from error
+        return outcome.result(TIMEOUT_SECONDS)
+    except TimeoutError:
+        raise StoreError(f"Chroma did not answer within {TIMEOUT_SECONDS} seconds.") from None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from graph_agents.errors import InputError
+from graph_agents.errors import InputError, ModelError
 from graph_agents.files.saving import cache_dir, database
 from graph_agents.progress import progress
 from graph_agents.vectors import encoder
@@ -56,7 +56,7 @@ class Embedder:
         """Embed one passing text, as `embed` would, without touching the cache."""
         return self._compute([text])[0]
 
-    def embed(self, texts: Sequence[str]) -> np.ndarray:
+    def embed(self, texts: Sequence[str], *, cache: bool = True) -> np.ndarray:
         """A float32 row per text. The cache holds a digest of each text, never the text."""
         if not len(texts):
             return np.empty((0, len(self.embed_query(_PROBE))), np.float32)
@@ -68,7 +68,8 @@ class Embedder:
         with progress("Embedding", len(distinct)) as advance:
             for start in range(0, len(distinct), BATCH_SIZE):
                 batch = distinct[start : start + BATCH_SIZE]
-                for text, vector in zip(batch, self._cached(batch), strict=True):
+                vectors = self._cached(batch) if cache else self._compute(batch)
+                for text, vector in zip(batch, vectors, strict=True):
                     if result is None:
                         result = np.empty((len(texts), len(vector)), np.float32)
                     result[rows[text]] = vector
@@ -77,7 +78,7 @@ class Embedder:
         return result
 
     def _cached(self, texts: list[str]) -> list[np.ndarray]:
-        digests = {hashlib.sha256(t.encode(errors="replace")).digest(): t for t in texts}
+        digests = {hashlib.sha256(t.encode(errors="surrogatepass")).digest(): t for t in texts}
         path = cache_dir("embeddings") / "vectors.sqlite"
         model = self._cache_id
         marks = ",".join("?" * len(digests))
@@ -114,4 +115,6 @@ class Embedder:
             vectors = encoder.encode(texts).astype(np.float32)
         else:
             vectors = np.asarray(self.embeddings.embed_documents(texts), np.float32)
+        if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            raise ModelError("The embedding model did not return a finite vector for each text.")
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)

@@ -7,9 +7,9 @@ import numpy as np
 
 from graph_agents.errors import InputError
 
-CHROMA_FROM = 200_000  # vectors, and queries; measured by benchmarks/vector_search.py
+CHROMA_FROM = 100_000  # vectors, and queries; measured by benchmarks/vector_search.py
 _QUERY_BLOCK = 512
-_SCORES_AT_ONCE = 1 << 22
+_VECTOR_BLOCK = 8_192
 
 
 class Neighbours(NamedTuple):
@@ -71,7 +71,7 @@ class ExactIndex(VectorIndex):
         self._vectors = np.empty((0, 0), np.float32)
 
     def _search(self, queries: np.ndarray, k: int) -> Neighbours:
-        vectors, step = self._vectors, max(k, _SCORES_AT_ONCE // len(queries))
+        vectors, step = self._vectors, max(k, _VECTOR_BLOCK)
         rows = np.empty((len(queries), 0), np.int64)
         scores = np.empty((len(queries), 0), np.float32)
         for start in range(0, len(vectors), step):
