@@ -10,9 +10,11 @@ import fastexcel
 import polars as pl
 
 from graph_agents.errors import InputError
-from graph_agents.files.contents import check_size, read_contents
+from graph_agents.files.contents import read_contents
 from graph_agents.files.delimited import read_delimited
 from graph_agents.files.header import SEARCHED_ROWS, Row, Wanted, width
+from graph_agents.files.json_records import read_json
+from graph_agents.files.workbook import read_workbook
 
 ROW = "_row"
 MAX_PARQUET_CELLS = 500_000_000  # Parquet can pack a run of equal cells into a few bytes
@@ -29,7 +31,7 @@ class Sheet:
 
 
 def read_sheet(wanted: Wanted) -> Sheet:
-    """Read the file by what it holds, whatever its name says."""
+    """Tell the format from the first bytes, and read the file."""
     path = wanted.path
     data = read_contents(path)
     try:
@@ -37,8 +39,9 @@ def read_sheet(wanted: Wanted) -> Sheet:
             return _parquet(data, wanted)
         if data.startswith(b"PK\x03\x04"):
             return _workbook(data, wanted)
-        if re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*(\{|\]\s*$)|\{\s*["}])', data):
-            return _json(data.removeprefix(b"\xef\xbb\xbf"), wanted)
+        named_json = {".json", ".jsonl", ".ndjson"} & set(path.suffixes)
+        if named_json or re.match(rb'(\xef\xbb\xbf)?\s*(\[\s*(\{|\]\s*$)|\{\s*["}])', data):
+            return _records(read_json(data.removeprefix(b"\xef\xbb\xbf"), path))
         cells, first, separator = read_delimited(data, wanted)
         return _below_header(cells, first, wanted, separator)
     except UnicodeDecodeError as error:
@@ -65,26 +68,6 @@ def _as_text(column: pl.Series) -> pl.Series:
     return column.cast(pl.String, strict=False)
 
 
-def _json(data: bytes, wanted: Wanted) -> Sheet:
-    line = 0
-    try:
-        if data.lstrip().startswith(b"["):
-            data = "\n".join(map(json.dumps, json.loads(data))).encode()
-        if not data:
-            raise InputError(f"{wanted.path} is empty.")
-        try:
-            names = pl.scan_ndjson(data, infer_schema_length=None).collect_schema()
-            return _records(pl.read_ndjson(data, schema=dict.fromkeys(names, pl.String)))
-        except pl.exceptions.PolarsError:
-            for text in io.BytesIO(data):  # polars does not say which line it was
-                json.loads(text.decode().strip() or "{}")
-                line += 1
-            raise
-    except json.JSONDecodeError as error:
-        place = f"{wanted.path}, line {line + error.lineno}"
-        raise InputError(f"{place}: this is not valid JSON ({error.msg}).") from error
-
-
 def _records(frame: pl.DataFrame) -> Sheet:
     columns = [pl.nth(place).replace("", None).alias(str(place)) for place in range(frame.width)]
     return Sheet(frame.columns, _numbered(frame.select(columns)), typed=True)
@@ -92,18 +75,11 @@ def _records(frame: pl.DataFrame) -> Sheet:
 
 def _workbook(data: bytes, wanted: Wanted) -> Sheet:
     """The first sheet that has the wanted columns."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        check_size(wanted.path, len(data), sum(part.file_size for part in archive.infolist()))
-    book = fastexcel.read_excel(data)
-    sheets = [
-        book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string").to_polars()
-        for name in book.sheet_names
-    ]
 
     def matches(sheet: pl.DataFrame) -> int:
         return max(map(wanted.matches, sheet.head(SEARCHED_ROWS).rows()), default=-1)
 
-    cells = max(sheets, key=matches)
+    cells = max(read_workbook(data, wanted.path), key=matches)
     return _below_header(cells, list(cells.head(SEARCHED_ROWS).rows()), wanted)
 
 
@@ -128,10 +104,14 @@ def _below_header(
 
 
 def _trimmed(column: pl.Series) -> pl.Series:
+    if not column.str.contains(r"^\s|\s$|^$").any():
+        return column  # a copy of a large, clean column would double its memory
     return column.str.strip_chars().replace("", None)
 
 
 def _numbered(cells: pl.DataFrame) -> pl.DataFrame:
     """Number the rows, then drop the empty ones."""
-    filled = pl.any_horizontal(False, pl.exclude(ROW).is_not_null())
-    return cells.with_columns(pl.row_index(ROW) + 1).filter(filled)
+    numbered = cells.with_columns(pl.row_index(ROW) + 1)
+    if any(not column.has_nulls() for column in cells):
+        return numbered
+    return numbered.filter(pl.any_horizontal(False, pl.exclude(ROW).is_not_null()))

@@ -33,7 +33,10 @@ def cache_dir(name: str) -> Path:
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a private temporary file, which replaces `path` only if the block ends normally."""
-    target = Path(path)
+    if Path(path).exists() and not Path(path).is_file():
+        yield Path(path)  # a pipe or a device, such as /dev/stdout, must be written to in place
+        return
+    target = Path(path).resolve()  # through a link, not over it
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=target.parent, prefix=".", delete=False) as file:
         temporary = Path(file.name)
