@@ -34,7 +34,7 @@ def reply_text(reply: BaseMessage | str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """About how many tokens a text has, in any script and with no tokenizer. It errs high."""
+    """About how many tokens a text has, with no tokenizer: short words, digit pairs and signs."""
     return math.ceil(1.05 * len(_PIECE.findall(text)))
 
 

@@ -18,7 +18,7 @@ TEXTS = [
     "The striker scored twice in the second half.",
     "A comet's tail points away from the Sun.",
 ]
-# Every prompt starts the same way, so the server computes this part once.
+# What the prompts share goes first, where the server can cache it.
 SHARED = "You sort short texts by topic. Read the text, and give the one topic that fits it best."
 
 
