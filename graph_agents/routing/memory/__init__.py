@@ -1,0 +1,1 @@
+"""What happened on past queries, and what that predicts for a new one."""

@@ -1,0 +1,1 @@
+"""The decision process, GARNet and its training: arrays and PyTorch, with no LangChain."""

@@ -1,0 +1,1 @@
+"""The LangGraph workflow that really runs planner, executor and summarizer steps."""
