@@ -4,6 +4,7 @@ import re
 import tempfile
 import threading
 import uuid
+import weakref
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
@@ -44,9 +45,9 @@ class ChromaIndex(VectorIndex):
             self._cleanup.callback(_call, self._client.delete_collection, self._collection.name)
             self.add(vectors)
         except BaseException:
-            with suppress(StoreError):
-                self.close()
+            _close_quietly(self._cleanup)
             raise
+        weakref.finalize(self, _close_quietly, self._cleanup)  # if its owner never closes it
 
     def __len__(self) -> int:
         return self._size
@@ -89,6 +90,11 @@ class ChromaIndex(VectorIndex):
         if not server.startswith(("http://", "https://")):
             raise InputError("A Chroma server's URL starts with http:// or https://.")
         return self._cleanup.enter_context(_call(chromadb.HttpClient, server, settings=settings))
+
+
+def _close_quietly(cleanup: ExitStack) -> None:
+    with suppress(StoreError):
+        cleanup.close()
 
 
 def _call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:

@@ -81,6 +81,7 @@ def test_a_lent_client_is_left_as_it_was(chroma_url):
     client.create_collection("theirs", embedding_function=None)
     with build_index(unit(3), chroma=client):
         assert client.count_collections() == 2
+    build_index(unit(3), chroma=client)  # dropped, and never closed
     assert [collection.name for collection in client.list_collections()] == ["theirs"]
 
 
