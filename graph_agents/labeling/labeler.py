@@ -36,6 +36,7 @@ from graph_agents.llm.calls import EXPECTED_CHOICE_TOKENS, Caller
 from graph_agents.llm.models import ModelSpec
 from graph_agents.llm.usage import Budget, Meter, Price, Usage
 from graph_agents.stores.opening import open_graph
+from graph_agents.stores.protocol import GraphStore
 from graph_agents.vectors.embedding import Embedder
 
 
@@ -45,7 +46,7 @@ class NodeLabeler:
     The graph is first read when it is needed, and is written only by `write_back`.
 
     Args:
-        graph: Anything that `open_graph` takes.
+        graph: Anything that `open_graph` takes, or a graph as `read` returned it.
         label: The property that holds known labels, or the relation from a node to its class.
             By default label, class, category or topic.
         text: The properties that hold text. By default the usual ones, such as title and text.
@@ -86,7 +87,7 @@ class NodeLabeler:
         self.rounds = Rounds(planner, actions or {}, layers)
         if self.rounds.paper and llm is None:
             raise InputError("The LLM planner needs a model: pass llm=, or --llm.")
-        self.store = open_graph(graph)
+        self._source = graph if isinstance(graph, TextGraph) else open_graph(graph)
         self.precision = precision
         self.budget = Budget(calls=budget) if isinstance(budget, int) else budget
         self.uses_llm = llm is not None
@@ -96,6 +97,12 @@ class NodeLabeler:
         self._graph: TextGraph | None = None
         self._study: Study | None = None
         self._lock = threading.Lock()
+
+    @property
+    def store(self) -> GraphStore:
+        if isinstance(self._source, TextGraph):
+            raise InputError("This labeler was given a graph already read, and so has no store.")
+        return self._source
 
     def run(
         self, nodes: Sequence[str] | None = None, config: RunnableConfig | None = None
@@ -174,7 +181,9 @@ class NodeLabeler:
 
     def read(self) -> TextGraph:
         """Read the graph afresh."""
-        self._graph = graph = read_graph(self.store, *self._reading)
+        source = self._source
+        graph = source if isinstance(source, TextGraph) else read_graph(source, *self._reading)
+        self._graph = graph
         if self.precision is not None and (graph.labels < 0).all():
             raise InputError("A precision can be promised only when some labels are known.")
         return graph
