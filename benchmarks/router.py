@@ -6,11 +6,14 @@ python -m benchmarks.router [SET ...]
 import sys
 import time
 from collections.abc import Mapping
+from importlib.util import find_spec
 
 import numpy as np
 
 from benchmarks.data import DATA
-from graph_agents.evaluation.router import Experiment, evaluate
+from benchmarks.router_llmrouter import knn_router
+from graph_agents.evaluation.router import Experiment, report
+from graph_agents.routing.policy.training import Training
 from graph_agents.vectors.embedding import Embedder
 
 SETS = ("zeroeval", "faithful_cot", "mmlu_pro", "llmrouter", "routellm")
@@ -36,7 +39,11 @@ def main() -> None:
     kept = []
     for name in sys.argv[1:] or SETS:
         start = time.process_time()
-        result = evaluate(experiment(name), SEEDS)
+        trial = experiment(name)
+        others = trial.baselines()
+        if find_spec("llmrouter"):
+            others["LLMRouter KNNRouter"] = knn_router(trial)
+        result = report(trial, [trial.train(Training(seed)) for seed in SEEDS], others, 0.98)
         print(f"\n{name}: {result['test_queries']} test queries, best {result['best_model']}")
         print("method | cost to keep 98% | router minus this | peak | router minus this")
         for method in result["methods"]:

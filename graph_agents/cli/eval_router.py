@@ -21,10 +21,12 @@ def eval_router(
     as_json: options.Json = False,
 ) -> None:
     """Train on part of a log and score on the rest, beside the baselines."""
-    from graph_agents.evaluation.router import Experiment, evaluate
+    from graph_agents.evaluation.router import Experiment, report
+    from graph_agents.routing.policy.training import Training
     from graph_agents.vectors.embedding import Embedder
 
-    result = evaluate(Experiment.read(queries, outcomes, models, Embedder()), [seed], quality)
+    trial = Experiment.read(queries, outcomes, models, Embedder())
+    result = report(trial, [trial.train(Training(seed))], trial.baselines(), quality)
     if as_json:
         typer.echo(json.dumps(result))
     else:

@@ -14,7 +14,7 @@ from graph_agents.evaluation.router_baselines import BEST_MODEL, Part, baselines
 from graph_agents.evaluation.router_curves import WEIGHTS, Bootstrap, Played, interval
 from graph_agents.files.saving import PathLike
 from graph_agents.routing.learned import FEWEST_OUTCOMES, Learned, learn
-from graph_agents.routing.memory.log import COST, Log
+from graph_agents.routing.memory.log import Log
 from graph_agents.routing.policy.replay import ScoredReplay
 from graph_agents.routing.policy.training import Training
 from graph_agents.routing.pool import Pool
@@ -85,17 +85,10 @@ class Experiment:
         return baselines(self.part(0), self.part(1), self.part(0, 1), self.part(2))
 
 
-def evaluate(
-    experiment: Experiment, seeds: Sequence[int] = (0,), quality: float = 0.98
-) -> dict[str, Any]:
-    """Each method's curve and summaries; costs are shares of the best single model's."""
-    routers = [experiment.train(Training(seed)) for seed in seeds]
-    return report(experiment, routers, experiment.baselines(), quality)
-
-
 def report(
     experiment: Experiment, routers: Sequence[Learned], others: Mapping[str, Played], quality: float
 ) -> dict[str, Any]:
+    """Each method's curve and summaries. Costs are shares of the best single model's."""
     runs = {ROUTER: [experiment.play(router) for router in routers]}
     runs |= {name: [played] for name, played in others.items()}
     best, bootstrap = others[BEST_MODEL], Bootstrap(others[BEST_MODEL])
@@ -172,8 +165,7 @@ def _splits(ids: Sequence[str], texts: Mapping[str, str], named: Mapping[str, st
 
 def _comparable(log: Log, pool: Pool, shown: np.ndarray) -> Log:
     """Leave out the models that cannot be placed on a curve: too few outcomes, or no known cost."""
-    priced = np.array([pool.backbones[hub.model].price is not None for hub in log.hubs])
-    priced |= ~np.isnan(log.outcomes[:, :, COST]).all(0)
+    priced = ~np.isin([hub.model for hub in log.hubs], pool.unpriced(log))
     kept = (priced | ~priced.any()) & ((~np.isnan(log.scores[shown])).sum(0) >= 2 * FEWEST_OUTCOMES)
     if dropped := [hub.model for hub, keep in zip(log.hubs, kept, strict=True) if not keep]:
         logger.warning("Left out, for want of outcomes or of a price: %s.", ", ".join(dropped))

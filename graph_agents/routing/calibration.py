@@ -78,7 +78,7 @@ class Calibration:
             # A batch at a time, so that a judge that fails stops the spending at once.
             for start in range(0, len(stage), width):
                 batch = stage[start : start + width]
-                inputs = [{"query": self._queries[row]} for row, _ in batch]
+                inputs = [{"messages": self._queries[row]} for row, _ in batch]
                 configs = [self._scripted(hubs, width) for _, hubs in batch]
                 results = graph.batch(inputs, configs, return_exceptions=True)
                 for (row, hubs), result in zip(batch, results, strict=True):
@@ -97,15 +97,15 @@ class Calibration:
         return {**self._config, "configurable": configurable, "max_concurrency": width}
 
     def _score(self, row: int, hubs: list[Hub], run: Run) -> None:
-        steps = run["steps"]
+        steps, pool = run["steps"], self._router.pool
         if failed := next((s for s in steps if s["error"] and not s["reply"]), None):
             logger.warning("A trial is left out. %s", failed["error"])  # an outage is no bad answer
         elif steps[0]["error"]:  # a plan that could not be used
-            self._outcomes[row] |= of_split(steps, 0)
+            self._outcomes[row] |= of_split(steps, 0, pool)
         elif run["status"] == "ok":
             score = check_score(self._judge(run["query"], run["answer"]))
-            if self._router.pool.kind(hubs[0]) == Kind.SPLIT:
-                self._outcomes[row] |= of_split(steps, score)
+            if pool.kind(hubs[0]) == Kind.SPLIT:
+                self._outcomes[row] |= of_split(steps, score, pool)
             else:
                 self._outcomes[row][hubs[-1]] = outcome(score, usage_of_steps(steps[-1:]))
                 self._replies[row][hubs[-1]] = run["answer"]

@@ -24,6 +24,7 @@ class RoutedChatModel(BaseChatModel):
     """
 
     router: Any = Field(exclude=True, repr=False)
+    model: str = "router"  # its name in traces
 
     @property
     def _llm_type(self) -> str:

@@ -58,11 +58,20 @@ def outcome(score: float, usage: Usage, *, billed: bool = False) -> np.ndarray:
     return cell
 
 
-def of_split(steps: Sequence[Step], score: float) -> dict[Hub, np.ndarray]:
-    """A planner answers for the whole workflow's cost, and a summarizer for its own step's."""
+def of_split(steps: Sequence[Step], score: float, pool: Pool) -> dict[Hub, np.ndarray]:
+    """A summarizer answers for its own step's cost, and a planner for the whole workflow's.
+
+    The planner is charged for the cheapest summarizer: paying more is a later decision.
+    """
     planner, *rest = (step for step in steps if step["task"] == ROOT)
-    found = {hub_of(step): outcome(score, usage_of_steps([step])) for step in rest[-1:]}
-    return found | {hub_of(planner): outcome(score, usage_of_steps(steps), billed=True)}
+    found, total = {}, usage_of_steps(step for step in steps if step not in rest)
+    for step in rest:
+        found[hub_of(step)] = outcome(score, usage_of_steps([step]))
+        prices = (pool.price(hub.model) for hub in pool.hubs if pool.kind(hub) == Kind.MERGE)
+        tokens = step["input_tokens"], step["output_tokens"]
+        options = (Usage.of_call(*tokens, price, estimated=False) for price in prices)
+        total += min(options, key=lambda usage: usage.dollars or 0, default=Usage())
+    return found | {hub_of(planner): outcome(score, total, billed=True)}
 
 
 def hub_of(step: Step) -> Hub:
@@ -73,7 +82,7 @@ def _of_run(run: Run, score: float, pool: Pool, compare: Compare | None) -> dict
     steps = [step for step in run["steps"] if not step["error"]]
     first, stands = steps[0], run["tasks"][ROOT]["answer_step"]
     if first["role"] in pool.roles and pool.kind(hub_of(first)) == Kind.SPLIT:
-        return of_split(steps, score)
+        return of_split(steps, score, pool)
     # Only the first reply counts. Later ones are asked for when a query proves hard, and their
     # record would make the strongest model look weak.
     if stands is not None and run["steps"][stands] != first:

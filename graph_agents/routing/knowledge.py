@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graph_agents.errors import InputError
+from graph_agents.files.saving import PathLike
 from graph_agents.routing.learned import Learned, has_outgrown, learn
 from graph_agents.routing.memory.history import History
 from graph_agents.routing.memory.log import Hub, Log, describe, no_outcomes
@@ -33,6 +34,7 @@ class Knowledge:
     ) -> None:
         self.now, self.history, self.embedder = now, history, embedder
         self.transductive = transductive
+        self.folder: PathLike | None = None  # where it was loaded from
         self._counts: Counter[Hub] = Counter()
         self._lock = threading.RLock()
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -86,6 +87,12 @@ class Pool:
         able = {name for name, b in self.backbones.items() if request.suits(b, name == first)}
         return [hub for hub in self.hubs if hub.role in roles and hub.model in able]
 
+    def unpriced(self, log: Log) -> list[str]:
+        """The backbones that were tried, and have neither a price nor a recorded cost."""
+        tried, billed = ~np.isnan(log.outcomes[:, :, [fields.SCORE, fields.COST]]).all(0).T
+        hubs = compress(log.hubs, tried & ~billed)
+        return [hub.model for hub in hubs if self.backbones[hub.model].price is None]
+
     def costs(self, log: Log) -> np.ndarray:
         """[queries, hubs]: what each outcome would cost at today's prices. NaN where not tried."""
         tokens, paid = _tokens(log), log.outcomes[:, :, fields.COST]
@@ -94,7 +101,7 @@ class Pool:
         then = (tokens * log.outcomes[:, :, [fields.INPUT_PRICE, fields.OUTPUT_PRICE]]).sum(2) / 1e6
         # A bill may differ from the list price, so a new price scales it and does not replace it.
         costs = np.where((then > 0) & (today >= 0), paid * today / then.clip(1e-20), paid)
-        costs = np.where(np.isnan(costs) | ((then == 0) & (today > 0)), today, costs)
+        costs = np.where(np.isnan(costs) | ((costs == 0) & (today > 0)), today, costs)
 
         unpriced = np.isnan(costs).all(0)
         if unpriced.all():

@@ -104,8 +104,6 @@ def read_log(
                 price.input,
                 price.output,
             )
-        elif hub.model in table["model"] and np.isnan(outcomes[:, column, fields.COST]).all():
-            logger.warning("%r has no price and no costs: it counts as the dearest.", hub.model)
     return ids, Log(hubs, *describe([queries[id_] for id_ in ids], embedder), outcomes)
 
 

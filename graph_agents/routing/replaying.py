@@ -26,23 +26,18 @@ def replay_routes(
     """
     pool, learned = router.knowledge.now
     ids, hubs = list(queries), learned.hubs if learned else pool.hubs[:1]
-    numbers, recorded = (
-        np.full((len(ids), len(hubs)), np.nan, "f"),
-        np.zeros((len(ids), len(hubs)), bool),
-    )
+    recorded = np.zeros((len(ids), len(hubs)), bool)
+    numbers = np.full(recorded.shape, np.nan, np.float32)
     if replies is not None:
         numbers, recorded = read_replies(replies, ids, hubs, router.compare)
         if absent := int((~recorded.any(1)).sum()):
             logger.warning(
                 "%s has no row for %s of the queries: they get one step.", replies, absent
             )
-    # Where replies are on record, a model that has none cannot be played.
+    # Where a query has rows to choose between, a model that has none cannot be played.
     executors = np.array([hub.role == EXECUTOR.name for hub in hubs])
-    compared = (~np.isnan(numbers)).sum(1, keepdims=True) > 1
-    available, numbers = (
-        np.where(compared, recorded, executors),
-        np.where(compared, numbers, np.nan),
-    )
+    available = np.where(recorded.sum(1, keepdims=True) > 1, recorded, executors)
+    numbers[(~np.isnan(numbers)).sum(1) < 2] = np.nan
 
     for start in range(0, len(ids), _QUERIES_AT_ONCE):
         part = slice(start, start + _QUERIES_AT_ONCE)

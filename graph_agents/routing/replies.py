@@ -18,6 +18,7 @@ _BOXED = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}")
 _SENTENCE_END = re.compile(r"(?<=\w\w|\W\d|.\))\.\s+(?=[A-Z])")
 _VERDICT = re.compile(r"(yes|no|true|false)\s*(?:[,.;:!(]|$)", re.IGNORECASE)
 _OPTION = re.compile(r"(?:option\s+)?(?:\(([a-z])\)(?:\W|$)|([a-z])(?:\)|[.:]\s|$))", re.IGNORECASE)
+_CASE_MATTERS = re.compile(r"[a-z][A-Z]")  # as in code, and not in words
 _NUMBER = re.compile(
     r"[$€£]?\s?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)%?"
     r"(?:\s+(?!hundred|thousand|million|billion|trillion|pi\b|[ap]m\b)[a-z]{2,}){0,3}",
@@ -73,7 +74,7 @@ def _standard(text: str) -> str:
     if found := _NUMBER.fullmatch(text.strip("$")):
         digits = found[1].replace(",", "")
         return digits.rstrip("0").rstrip(".") if "." in digits else digits
-    return text.casefold()
+    return text if _CASE_MATTERS.search(text) else text.casefold()
 
 
 def _number(answers: Sequence[str | None], missing: float) -> np.ndarray:

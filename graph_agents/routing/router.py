@@ -175,6 +175,8 @@ class Router:
         """Add a log of executor outcomes to the history, and train."""
         texts, knowledge = records.read_queries(queries), self.knowledge
         ids, log = records.read_log(texts, outcomes, self.pool, self.compare, knowledge.embedder)
+        if unpriced := self.pool.unpriced(log):
+            logger.warning("With no price or cost, these count as dearest: %s.", unpriced)
         knowledge.record(ids, [texts[id_] for id_ in ids], log)
         return self.train(seed=seed)
 
@@ -224,6 +226,8 @@ class Router:
         """Erase the history, or a tenant's part of it, and all that was estimated from it."""
         self.history.delete()
         self.knowledge.refit()
+        if self.knowledge.folder:  # the saved estimates were made from that history too
+            self.save(self.knowledge.folder)
 
     def for_tenant(self, name: str) -> "Router":
         """A router whose feedback only it sees. Keep it: making one reads the history."""

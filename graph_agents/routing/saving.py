@@ -52,6 +52,7 @@ def load(folder: PathLike, backbones: Sequence[Backbone] | None, embedder: Embed
     learned = settings["learned"] and Learned.from_saved(settings["learned"], arrays)
     history = History(Path(folder, HISTORY_FILE), **settings["history"])
     knowledge = Knowledge(Snapshot(pool, learned), history, embedder, settings["transductive"])
+    knowledge.folder = folder
     prices = ({name: b.price for name, b in each.backbones.items()} for each in (saved, pool))
     if next(prices) == next(prices):
         return knowledge.open()

@@ -2,8 +2,10 @@
 
 import json
 import logging
+import shutil
 import sqlite3
 import tempfile
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from copy import copy
@@ -44,17 +46,18 @@ class History:
         if max_queries < 1:
             raise InputError(f"max_queries must be 1 or more, not {max_queries}.")
         if path is None:
-            self._folder = tempfile.TemporaryDirectory(prefix="graph-agents-")
-            path = Path(self._folder.name, "history.sqlite")
+            path = Path(tempfile.mkdtemp(prefix="graph-agents-"), "history.sqlite")
+            weakref.finalize(self, shutil.rmtree, path.parent, ignore_errors=True)
         self.path, self.max_queries, self.keep_text = Path(path), max_queries, keep_text
         self.tenant = SHARED
+        self._owner: History | None = None  # of the file, which a view must keep alive
 
     def of(self, tenant: str) -> "History":
         """A view that reads the shared rows and this tenant's, and writes only this tenant's."""
         if not tenant:
             raise InputError("A tenant needs a name.")
         view = copy(self)
-        view.tenant = tenant
+        view.tenant, view._owner = tenant, self
         return view
 
     def __len__(self) -> int:

@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,31 +18,32 @@ _ROWS = 4000
 
 @dataclass(frozen=True)
 class Dial:
-    """Quality and cost at each of `WEIGHTS`, as shares of the best single model's."""
+    """The score at each of `WEIGHTS`, as a share of the best single model's."""
 
     quality: list[float]
-    cost: list[float]
 
     @classmethod
     def measure(cls, policy: GARNet, replay: ScoredReplay) -> "Dial":
         """Replay rows under their leave-one-out estimates, so that no row vouches for itself."""
         rows = np.arange(len(replay.scores))[:_ROWS]
-        score, cost = replay.outcome(rows[:, None], replay.sweep(policy, rows, WEIGHTS))
+        score, _ = replay.outcome(rows[:, None], replay.sweep(policy, rows, WEIGHTS))
         best = np.where(replay.known.kinds == Kind.ANSWER, replay.scores.mean(0), -1).argmax()
         reference = max(replay.scores[rows, best].mean(), 1e-6)
-        return cls((score.mean(0) / reference).tolist(), cost.mean(0).tolist())
+        return cls((score.mean(0) / reference).tolist())
 
     def weight_for(self, quality: float) -> float:
         """The highest weight that keeps `quality`, or else the one that comes closest."""
         reached = np.flatnonzero(np.array(self.quality) >= quality)
         if not len(reached):
-            logger.warning(
-                "No cost weight keeps %.1f%% of the best model's quality: the most is %.1f%%.",
-                100 * quality,
-                100 * max(self.quality),
-            )
+            _warn_once(quality, max(self.quality))
             return float(WEIGHTS[np.argmax(self.quality)])
         last = reached[-1]
         around = slice(last, last + 2)
         logs = np.interp(quality, self.quality[around][::-1], np.log(WEIGHTS[around])[::-1])
         return float(np.exp(logs))
+
+
+@lru_cache
+def _warn_once(asked: float, most: float) -> None:
+    message = "No cost weight keeps %.1f%% of the best model's quality: the most is %.1f%%."
+    logger.warning(message, 100 * asked, 100 * most)

@@ -2,11 +2,11 @@
 
 import operator
 from copy import deepcopy
-from typing import TYPE_CHECKING, Annotated, Any, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+from langchain_core.messages import AIMessage
 from langchain_core.runnables import RunnableConfig
-from langgraph.graph import END, START, StateGraph, add_messages
+from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer, Command, Overwrite, Send
 
@@ -31,35 +31,27 @@ _NODES = {
 }
 
 
-class WorkflowInput(TypedDict, total=False):
-    messages: Annotated[list[AnyMessage], add_messages]
-    query: str | None  # short for one human message
-
-
-class WorkflowOutput(TypedDict):
-    messages: Annotated[list[AnyMessage], add_messages]
+class WorkflowOutput(MessagesState):
     run: Run
 
 
-class WorkflowState(WorkflowInput, total=False):
+class WorkflowState(WorkflowOutput):
     tasks: dict[str, Task]
     steps: Annotated[list[Step], operator.add]
-    run: Run
 
 
 def build_routed_workflow(
     router: "Router", *, checkpointer: Checkpointer = None
 ) -> CompiledStateGraph:
-    """A graph from `messages` or `query` to `messages` and `run`, the trace.
+    """A graph from `messages` to `messages` and `run`, the trace.
 
     Each step is a node's update, so it streams and is checkpointed. A run's `configurable` may
     hold `cost_weight` or `quality`.
     """
 
     def begin(state: WorkflowState) -> dict[str, Any]:
-        said = [HumanMessage(query)] if (query := state.get("query")) else []
-        tasks = {ROOT: new_task(Request.of([*state.get("messages", []), *said]).query)}
-        return {"messages": said, "query": None, "tasks": tasks, "steps": Overwrite([])}
+        root = new_task(Request.of(state["messages"]).query)
+        return {"tasks": {ROOT: root}, "steps": Overwrite([])}
 
     def route(state: WorkflowState, config: RunnableConfig) -> Command:
         tasks, steps = deepcopy(state["tasks"]), state["steps"]
@@ -73,7 +65,7 @@ def build_routed_workflow(
         run = _run_of(tasks, steps)
         return Command(update={"tasks": tasks, "run": run, "messages": [AIMessage(run["answer"])]})
 
-    builder = StateGraph(WorkflowState, input_schema=WorkflowInput, output_schema=WorkflowOutput)
+    builder = StateGraph(WorkflowState, input_schema=MessagesState, output_schema=WorkflowOutput)
     step_nodes = sorted(set(_NODES.values()))
     builder.add_node("begin", begin)
     builder.add_node("route", route, destinations=(*step_nodes, END))
