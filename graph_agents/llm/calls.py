@@ -33,6 +33,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     cached: bool = False
     probabilities: dict[str, float] | None = None  # of each choice, from a local model
+    id: str | None = None  # give it to a message made of this, or a graph streams the text twice
 
 
 class _Request(NamedTuple):
@@ -150,7 +151,7 @@ class Caller:
         probabilities = message.response_metadata.get("choice_probabilities")
         if self._cache and text:  # an empty reply is worth another try
             self._cache.put(key, {"text": text, "probabilities": probabilities})
-        return Reply(text, reservation.usage, probabilities=probabilities)
+        return Reply(text, reservation.usage, probabilities=probabilities, id=message.id)
 
     def _send(
         self,
