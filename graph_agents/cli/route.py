@@ -54,9 +54,8 @@ def route(
     from graph_agents.routing.router import Router
 
     loaded = Router.load(router, backbones)
-    weights = [
-        loaded.weight({"configurable": {"cost_weight": w, "quality": quality}}) for w in weights
-    ]
+    dials = ({"cost_weight": weight, "quality": quality} for weight in weights)
+    weights = [loaded.weight({"configurable": d}, one_call=not (llm or replay)) for d in dials]
     if not loaded.trained:
         typer.echo("This router is untrained, so it keeps to its default backbone.", err=True)
     lines = _run(loaded, texts, weights) if llm else replay_routes(loaded, texts, weights, replay)

@@ -115,7 +115,8 @@ class Router:
         if unknown := set(roles) - self.pool.roles.keys():
             raise InputError(f"The router has no such role: {min(unknown)}.")
         allowed = self.pool.hubs_for(request, roles)
-        decision = self.choose(deciding.Situation(request.query, self.weight(config), allowed))
+        weight = self.weight(config, one_call=True)
+        decision = self.choose(deciding.Situation(request.query, weight, allowed))
         if not isinstance(decision, dict):
             raise InputError(UNSUITED)
         return decision
@@ -140,7 +141,7 @@ class Router:
             return trial
         return deciding.decide(pool, learned, self.knowledge.embedder, now)
 
-    def weight(self, config: RunnableConfig | None = None) -> float:
+    def weight(self, config: RunnableConfig | None = None, *, one_call: bool = False) -> float:
         """The cost weight: from the config's `cost_weight` or `quality`, else from the router's."""
         asked = [
             ensure_config(config)["configurable"].get(key) for key in ("cost_weight", "quality")
@@ -148,7 +149,7 @@ class Router:
         cost_weight, quality = asked if asked != [None, None] else (self.cost_weight, self.quality)
         _check_dial(cost_weight, quality)
         if quality is not None and (learned := self.knowledge.now.learned):
-            return learned.dial().weight_for(quality)
+            return learned.dial().weight_for(quality, one_call)
         return DEFAULT_COST_WEIGHT if cost_weight is None else float(cost_weight)
 
     # Ways in

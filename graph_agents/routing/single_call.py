@@ -95,7 +95,8 @@ class SingleCall:
         tools = self._options.get("tools") or self._options.pop("tools", None)
         self._request = Request.of(messages, json.dumps(tools, default=str) if tools else "")
         allowed = self._pool.hubs_for(self._request, [EXECUTOR.name])
-        self._now = Situation(self._request.query, router.weight({"configurable": dial}), allowed)
+        weight = router.weight({"configurable": dial}, one_call=True)
+        self._now = Situation(self._request.query, weight, allowed)
         # Since the user last spoke, newest first: a tool loop is one query, with one budget.
         self._turn = list(takewhile(lambda m: not isinstance(m, HumanMessage), reversed(messages)))
         self._spent = sum(map(_usage_on, self._turn), Usage())

@@ -123,8 +123,9 @@ def test_advantages_and_clipping():
 
 
 def test_the_dial_finds_the_highest_weight_that_keeps_the_quality(caplog):
-    dial = Dial(np.linspace(1, 0.85, len(WEIGHTS)).tolist())
+    dial = Dial(np.linspace(1, 0.85, len(WEIGHTS)).tolist(), [0.99] + [0.9] * 15)
     assert WEIGHTS[1] < dial.weight_for(0.985) < WEIGHTS[2]
+    assert dial.weight_for(0.985, one_call=True) < WEIGHTS[1]
     assert dial.weight_for(0.5) == pytest.approx(WEIGHTS[-1])
     assert dial.weight_for(1.2) == WEIGHTS[0]
     assert "the most is 100.0%" in caplog.text

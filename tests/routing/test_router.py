@@ -38,6 +38,13 @@ def test_quality_sets_the_weight(trained):
     assert trained(quality=0.98).invoke("hard 501")["answer_from"] == "large"
 
 
+def test_quality_holds_for_one_call_too_where_nothing_checks_a_cheap_model(trained):
+    router = trained(quality=0.98)
+    assert router.invoke("tricky 501")["steps"][0]["model"] != "large"
+    chosen = [router.decide(f"tricky {n}")["model"] for n in range(500, 540)]
+    assert chosen.count("large") > 30
+
+
 def test_replay_and_live_runs_take_the_same_steps(trained, tmp_path):
     router, (queries, outcomes, _) = trained(), write_log(tmp_path, 30)
     texts = {

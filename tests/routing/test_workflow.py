@@ -83,6 +83,13 @@ def test_prose_gets_no_second_opinion_unless_the_user_can_compare_it(trained):
     assert len(trained(pool, compare=str.__eq__).invoke("tricky 501")["steps"]) == 2
 
 
+def test_the_dear_models_reply_stands_though_it_forgot_to_mark_its_answer(trained):
+    prose = ScriptedModel(
+        reply="Having gone through it all from start to end, I make it forty-two."
+    )
+    assert trained(world.backbones(large=prose)).invoke(world.tricky())["answer_from"] == "large"
+
+
 def test_steps_stream_and_inner_tokens_do_not():
     graph = build_routed_workflow(planning(playing()))
     events = list(graph.stream({"messages": "A question"}, stream_mode=["updates", "messages"]))

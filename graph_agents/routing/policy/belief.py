@@ -8,7 +8,7 @@ Shapes: B states, Z eases, t replies so far, M candidate hubs, O = t + 2 things 
 do: join the group that reply 0..t-1 began, begin its own, or be blank.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,9 +29,6 @@ class Outlook:
     keep_right: np.ndarray  # [B, O, M]: that outcome, and the likeliest reply is then right
     next_right: np.ndarray  # [B, further hub, O, M]: that outcome, and the further hub is right
 
-    def take(self, index: np.ndarray) -> "Outlook":
-        return Outlook(*(getattr(self, field.name)[index] for field in fields(self)))
-
 
 def outlook(known: Estimates, rows: np.ndarray, asked: np.ndarray, groups: np.ndarray) -> Outlook:
     """`asked` [B, t] holds hubs; `groups` the first reply that each one agrees with, or BLANK."""
@@ -46,6 +43,8 @@ def outlook(known: Estimates, rows: np.ndarray, asked: np.ndarray, groups: np.nd
     joint = _joint(known, rows, belief, asked, groups, everyone)
     by_ease, right = joint.sum(2), known.right_by_ease[rows]
     next_right = right.transpose(0, 2, 1) @ by_ease.reshape(len(rows), len(EASE_PRIOR), -1)
+    next_right = next_right.reshape(len(rows), everyone.size, count + 2, -1)
+    next_right[batch[:, None], asked] = next_right[:, everyone, :, everyone] = -1  # not asked twice
 
     # A blank reply cannot be compared, but it can be right: prose often is.
     cells = rows[:, None], asked
@@ -57,7 +56,7 @@ def outlook(known: Estimates, rows: np.ndarray, asked: np.ndarray, groups: np.nd
         hub_right=np.einsum("bz,bzm->bm", belief.sum(2), right),
         chance=by_ease.sum(1),
         keep_right=joint.sum(1)[:, :-1].max(1),
-        next_right=next_right.reshape(len(rows), everyone.size, count + 2, -1),
+        next_right=next_right,
     )
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graph_agents.routing.memory.estimates import Estimates
-from graph_agents.routing.policy.belief import Outlook, outlook
+from graph_agents.routing.policy.belief import outlook
 from graph_agents.routing.policy.process import MAX_OPINIONS, State, legal_actions, opinions_open
 
 CALL_PENALTY = 0.0005  # a call takes time, so even a free one must promise something
@@ -34,32 +34,27 @@ def look_ahead(known: Estimates, state: State) -> Lookahead:
     fares = np.where(state.allowed[:, :answering], price[:, :answering], _BARRED)
     if count:
         seen = outlook(known, state.rows, state.asked, state.groups)
-        np.put_along_axis(fares, state.asked, _BARRED, 1)
-        right[:, :answering], right[:, hubs : hubs + count] = seen.hub_right, seen.reply_right
-        value[:, :answering] = _ask(seen, fares, may_go_on=count + 1 < MAX_OPINIONS)
+        expected = known.score[state.rows[:, None], state.asked]
+        # A reply that cannot be compared is not a failure to answer: its model's record stands.
+        reply_right = np.where(np.isnan(state.replies), expected, seen.reply_right)
+        right[:, :answering], right[:, hubs : hubs + count] = seen.hub_right, reply_right
+        then = seen.keep_right  # after one more reply: keep the likeliest, or take a further hub's
+        if count + 1 < MAX_OPINIONS:
+            then = np.maximum(then, _further(seen.next_right, seen.chance, fares))
+        value[:, :answering] = then.sum(1) - fares
         # Of replies that agree, the better model's wording stands.
-        better = 1e-3 * known.score[state.rows[:, None], state.asked]
-        value[:, hubs : hubs + count] = seen.reply_right + better - better.max(1, keepdims=True)
+        value[:, hubs : hubs + count] = reply_right + 1e-3 * (expected - expected.max(1)[:, None])
     elif (opening := np.flatnonzero(opinions_open(known, state) & ~state.merging)).size:
         followed = _open(known, state.rows[opening], fares[opening])
         value[opening, :answering] = np.maximum(value[opening, :answering], followed)
     return Lookahead(legal, value, right, price)
 
 
-def _ask(seen: Outlook, fares: np.ndarray, may_go_on: bool) -> np.ndarray:
-    """[B, M]: ask a hub, then keep the likeliest reply or else take a further hub's."""
-    best = seen.keep_right
-    if may_go_on:
-        best = np.maximum(best, _further(seen, fares))
-    return best.sum(1) - fares
-
-
-def _further(seen: Outlook, fares: np.ndarray) -> np.ndarray:
-    """[B, O, M]: the worth of the best further hub after each outcome, times its chance."""
-    others = fares[:, :, None] + _BARRED * np.eye(fares.shape[1], dtype=np.float32)
-    # The further hub leads the axes: a maximum over whole slabs is several times faster.
-    worth = seen.next_right - seen.chance[:, None] * others[:, :, None]
-    return worth.max(1)
+def _further(next_right: np.ndarray, chance: np.ndarray, fares: np.ndarray) -> np.ndarray:
+    """The worth of taking the best further hub's answer after each outcome, times its chance."""
+    worth = fares[:, :, None] * chance.reshape(len(fares), 1, -1)
+    np.subtract(next_right.reshape(worth.shape), worth, out=worth)
+    return worth.max(1).reshape(chance.shape)
 
 
 def _open(known: Estimates, rows: np.ndarray, fares: np.ndarray) -> np.ndarray:
@@ -67,12 +62,16 @@ def _open(known: Estimates, rows: np.ndarray, fares: np.ndarray) -> np.ndarray:
     pair whose disagreement calls in a third."""
     queries, back = np.unique(rows, return_inverse=True)  # outlooks do not depend on the weight
     count, nothing = known.answering, np.empty((len(queries), 0), int)
-    start = outlook(known, queries, nothing, nothing).take(back)
-    answered, if_blank = start.chance[:, 0], _further(start, fares)[:, 1].clip(0)
+    start = outlook(known, queries, nothing, nothing)
+    if_blank = _further(start.next_right[back], start.chance[back], fares)[:, 1].clip(0)
 
     first = np.tile(np.arange(count), len(queries))[:, None]
     after = outlook(known, queries.repeat(count), first, np.zeros_like(first))
-    after = after.take((back[:, None] * count + np.arange(count)).ravel())
-    rest = (fares[:, None] + _BARRED * np.eye(count, dtype=np.float32)).reshape(-1, count)
-    if_answered = np.maximum(after.reply_right[:, 0], _ask(after, rest, may_go_on=True).max(1))
-    return answered * if_answered.reshape(-1, count) + if_blank - fares
+    right, chance, keep_right, next_right = (
+        array.reshape(len(queries), count, *array.shape[1:])
+        for array in (after.reply_right, after.chance, after.keep_right, after.next_right)
+    )
+    third = _further(next_right.swapaxes(1, 2).copy()[back], chance[back], fares)
+    second = np.maximum(keep_right[back], third).sum(2) - fares[:, None]
+    second[:, range(count), range(count)] = right[back, :, 0]  # in place of asking it again: stop
+    return start.chance[back, 0] * second.max(2) + if_blank - fares
