@@ -6,6 +6,15 @@ import sys
 
 import typer
 
+from graph_agents.cli.ask import ask
+from graph_agents.cli.eval_labeler import eval_labeler
+from graph_agents.cli.eval_retriever import eval_retriever
+from graph_agents.cli.eval_router import eval_router
+from graph_agents.cli.label import label
+from graph_agents.cli.load import load
+from graph_agents.cli.route import route
+from graph_agents.cli.train_retriever import train_retriever
+from graph_agents.cli.train_router import train_router
 from graph_agents.errors import GraphAgentsError
 
 app = typer.Typer(
@@ -17,6 +26,15 @@ app = typer.Typer(
 train = typer.Typer(help="Train a retriever's scorer or a router.", no_args_is_help=True)
 evaluate = typer.Typer(help="Score a part on your data, beside baselines.", no_args_is_help=True)
 
+app.command()(ask)
+app.command()(label)
+app.command()(route)
+app.command()(load)
+train.command("retriever")(train_retriever)
+train.command("router")(train_router)
+evaluate.command("retriever")(eval_retriever)
+evaluate.command("labeler")(eval_labeler)
+evaluate.command("router")(eval_router)
 app.add_typer(train, name="train")
 app.add_typer(evaluate, name="eval")
 

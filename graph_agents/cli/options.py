@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,3 +17,7 @@ Llm = Annotated[
     typer.Option(help="An init_chat_model string, or local:<Hugging Face id or folder>."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
+Scorer = Annotated[Path | None, typer.Option(help="A folder that `train retriever` wrote.")]
+Hide = Annotated[
+    list[str] | None, typer.Option(help="A label, relationship type or property never to read.")
+]

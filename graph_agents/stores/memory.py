@@ -39,7 +39,12 @@ class MemoryStore:
 
     @cached_property
     def identity(self) -> str:
-        described = repr((self.exposed(), self.exposure))
+        frames = self.frames
+        content = (
+            frames.keys.hash().sum(),
+            frames.edges.select("source", "target").hash_rows().sum(),
+        )
+        described = repr((content, self.exposed(), self.exposure))
         return "memory:" + hashlib.sha256(described.encode()).hexdigest()
 
     @contextmanager
@@ -134,7 +139,7 @@ class MemoryStore:
                 nodes=pl.col("owner").n_unique(), distinct=pl.col("value").n_unique()
             )
             # Every node here has a key to go by, so only a name-like property may replace it.
-            sample = [PropertySample(*row, is_text=False) for row in usage.iter_rows()]
+            sample = [PropertySample(name, n, d, is_text=False) for name, n, d in usage.iter_rows()]
             layouts[label] = self.exposure.lay_out(label, sample, key=None)
         return layouts
 

@@ -101,7 +101,7 @@ class MemoryView:
         starts = self._index.spellings.search_sorted(wanted, "left").to_numpy()
         ends = self._index.spellings.search_sorted(wanted, "right").to_numpy()
         found = {}
-        for i in np.flatnonzero(ends > starts):
+        for i in np.flatnonzero(ends > starts).tolist():
             nodes = dict.fromkeys(self._index.spelled[starts[i] : ends[i]].tolist())
             if kept := [n for n in nodes if (values or n < self._first_value) and self._holds(n)]:
                 found[names[i]] = kept

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from neo4j.exceptions import Forbidden
@@ -96,13 +97,13 @@ class Neo4jStore:
             )
             links = run(
                 f"""MATCH (n) WHERE {cypher.visible("n", self.exposure)}
-                RETURN elementId(n), [(n)-[r]->(m) WHERE type(r) IN $types | [elementId(m), type(r)]]
-                """,
+                RETURN elementId(n),
+                [(n)-[r]->(m) WHERE type(r) IN $types | [elementId(m), type(r)]]""",
                 types=types,
                 where={},
             )
         keys = [key for key, _, _ in nodes]
-        if repeated := next((a for a, b in zip(keys, keys[1:], strict=False) if a == b), None):
+        if repeated := next((a for a, b in pairwise(keys) if a == b), None):
             raise InputError(
                 f"Several nodes have the key {repeated!r}: pass a unique key, or fewer labels."
             )

@@ -107,7 +107,8 @@ class Neo4jView:
             return self._edges([], limit)
         if owner is None:
             edge = "-[{}:{}]->" if step.forward else "<-[{}:{}]-"
-            match = f"""{_BY_ID} WITH n, id ORDER BY COUNT {{ (n){edge.format("", quoted(name))}() }}
+            match = f"""{_BY_ID}
+                WITH n, id ORDER BY COUNT {{ (n){edge.format("", quoted(name))}() }}
                 MATCH (n){edge.format("r", quoted(name))}(m)
                 WHERE {self._visible} AND {cypher.visible_edge("r")}"""
             columns = f"id, {self._catalog.describe('m')}, {self._edge_columns()}"

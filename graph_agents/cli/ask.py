@@ -1,0 +1,60 @@
+"""`graph-agents ask`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graph_agents.cli import options
+from graph_agents.errors import InputError
+
+
+def ask(
+    graph: options.Graph,
+    question: Annotated[str | None, typer.Argument(help="A question in plain words.")] = None,
+    questions: Annotated[Path | None, typer.Option(help="A file with a `question` column.")] = None,
+    scorer: options.Scorer = None,
+    llm: options.Llm = None,
+    entity: Annotated[
+        list[str] | None, typer.Option(help="A node's key or name, in place of linking.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(help="PROPERTY=VALUE: read only such nodes.")
+    ] = None,
+    hide: options.Hide = None,
+    key: options.Key = None,
+    k: Annotated[int, typer.Option("--k", "-k", help="The most answers to list.")] = 50,
+    as_json: options.Json = False,
+) -> None:
+    """Answer questions from a graph, each with its evidence paths."""
+    if (question is None) == (questions is None):
+        raise InputError("Give either a question or --questions FILE.")
+    if any("=" not in pair for pair in where or []):
+        raise InputError("Write a filter as --where PROPERTY=VALUE.")
+    from graph_agents.stores.opening import open_graph
+
+    store = open_graph(graph, key=key, hide=hide or ())  # before torch, so that it fails fast
+
+    from graph_agents.llm.calls import Caller
+    from graph_agents.reports.terminal import print_result
+    from graph_agents.retrieval.options import narrowed
+    from graph_agents.retrieval.question_files import read_questions
+    from graph_agents.retrieval.reader import read
+    from graph_agents.retrieval.retriever import GraphRetriever
+    from graph_agents.retrieval.search import BATCH
+
+    texts = read_questions(questions) if questions else [question or ""]
+    reader = Caller(llm) if llm else None
+    tenant = narrowed(*(dict([pair.split("=", 1)]) for pair in where or []))
+    retriever = GraphRetriever.from_graph(store, scorer=scorer, k=k, where=tenant)
+    for start in range(0, len(texts), BATCH):
+        for result in retriever.search_many(texts[start : start + BATCH], entities=entity or ()):
+            row = result.to_dict()
+            if reader:
+                row["reply"] = read(reader, row).text
+            if as_json:
+                typer.echo(json.dumps(row))
+            else:
+                print_result(result, row.get("reply"))
+    store.close()
