@@ -21,6 +21,11 @@ if TYPE_CHECKING:
     from graph_agents.llm.usage import Meter as Meter
     from graph_agents.llm.usage import Price as Price
     from graph_agents.llm.usage import Usage as Usage
+    from graph_agents.reports.curve import draw_curve as draw_curve
+    from graph_agents.reports.evidence import draw_evidence as draw_evidence
+    from graph_agents.reports.labels import draw_labels as draw_labels
+    from graph_agents.reports.page import Page as Page
+    from graph_agents.reports.workflow import draw_workflow as draw_workflow
     from graph_agents.retrieval.answer_graph import build_answer_graph as build_answer_graph
     from graph_agents.retrieval.options import SearchOptions as SearchOptions
     from graph_agents.retrieval.results import SearchResult as SearchResult
@@ -63,6 +68,11 @@ _MODULES = {
     "Meter": "llm.usage",
     "Price": "llm.usage",
     "Usage": "llm.usage",
+    "draw_curve": "reports.curve",
+    "draw_evidence": "reports.evidence",
+    "draw_labels": "reports.labels",
+    "Page": "reports.page",
+    "draw_workflow": "reports.workflow",
     "build_answer_graph": "retrieval.answer_graph",
     "SearchOptions": "retrieval.options",
     "SearchResult": "retrieval.results",

@@ -19,19 +19,17 @@ def ask(
     entity: Annotated[
         list[str] | None, typer.Option(help="A node's key or name, in place of linking.")
     ] = None,
-    where: Annotated[
-        list[str] | None, typer.Option(help="PROPERTY=VALUE: read only such nodes.")
-    ] = None,
+    where: options.Where = None,
     hide: options.Hide = None,
     key: options.Key = None,
     k: Annotated[int, typer.Option("--k", "-k", help="The most answers to list.")] = 50,
     as_json: options.Json = False,
+    html: options.Html = None,
 ) -> None:
     """Answer questions from a graph, each with its evidence paths."""
     if (question is None) == (questions is None):
         raise InputError("Give either a question or --questions FILE.")
-    if any("=" not in pair for pair in where or []):
-        raise InputError("Write a filter as --where PROPERTY=VALUE.")
+    filters = options.filters(where)
     from graph_agents.stores.opening import open_graph
 
     store = open_graph(graph, key=key, hide=hide or ())  # before torch, so that it fails fast
@@ -46,15 +44,21 @@ def ask(
 
     texts = read_questions(questions) if questions else [question or ""]
     reader = Caller(llm) if llm else None
-    tenant = narrowed(*(dict([pair.split("=", 1)]) for pair in where or []))
-    retriever = GraphRetriever.from_graph(store, scorer=scorer, k=k, where=tenant)
+    retriever = GraphRetriever.from_graph(store, scorer=scorer, k=k, where=narrowed(*filters))
+    rows = []
     for start in range(0, len(texts), BATCH):
         for result in retriever.search_many(texts[start : start + BATCH], entities=entity or ()):
             row = result.to_dict()
             if reader:
                 row["reply"] = read(reader, row).text
+            if html:
+                rows.append(row)
             if as_json:
                 typer.echo(json.dumps(row))
             else:
                 print_result(result, row.get("reply"))
     store.close()
+    if html:
+        from graph_agents.reports.evidence import draw_evidence
+
+        draw_evidence(rows).save(html)

@@ -19,6 +19,7 @@ def eval_router(
     ] = 0.98,
     seed: Seed = 0,
     as_json: options.Json = False,
+    html: options.Html = None,
 ) -> None:
     """Train on part of a log and score on the rest, beside the baselines."""
     from graph_agents.evaluation.router import Experiment, report
@@ -31,6 +32,10 @@ def eval_router(
         typer.echo(json.dumps(result))
     else:
         _print(result)
+    if html:
+        from graph_agents.reports.curve import draw_curve
+
+        draw_curve(result).save(html)
 
 
 def _print(result: dict[str, Any]) -> None:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from graph_agents.cli import labeler_options as given
-from graph_agents.cli.options import Key, Llm
+from graph_agents.cli.options import Html, Key, Llm
 from graph_agents.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ def label(
     write_back: Annotated[
         bool, typer.Option("--write-back", help="Also store <label>_predicted in Neo4j.")
     ] = False,
+    html: Html = None,
 ) -> None:
     """Label the nodes whose label is empty."""
     for written in filter(None, (out, suspects)):
@@ -83,3 +84,7 @@ def label(
             write_csv(suspects, pl.DataFrame(result.suspects, schema=Suspect.__annotations__))
         if write_back:
             logger.info("Wrote %d nodes to Neo4j.", labeler.write_back(result))
+    if html:
+        from graph_agents.reports.labels import draw_labels
+
+        draw_labels(result).save(html)

@@ -12,6 +12,7 @@ from graph_agents.cli.eval_retriever import eval_retriever
 from graph_agents.cli.eval_router import eval_router
 from graph_agents.cli.label import label
 from graph_agents.cli.load import load
+from graph_agents.cli.mcp import mcp
 from graph_agents.cli.route import route
 from graph_agents.cli.train_retriever import train_retriever
 from graph_agents.cli.train_router import train_router
@@ -30,6 +31,7 @@ app.command()(ask)
 app.command()(label)
 app.command()(route)
 app.command()(load)
+app.command()(mcp)
 train.command("retriever")(train_retriever)
 train.command("router")(train_router)
 evaluate.command("retriever")(eval_retriever)
@@ -48,6 +50,7 @@ def main() -> None:
     logger.addHandler(logging.StreamHandler())
     logger.setLevel(logging.INFO)
     logger.propagate = False
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())  # its failures reach us as errors
     try:
         app()
     except (GraphAgentsError, OSError) as error:

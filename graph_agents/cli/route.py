@@ -35,6 +35,7 @@ def route(
         typer.Option(help="NAME=MODEL, once for each backbone to call. Without it none is called."),
     ] = None,
     as_json: options.Json = False,
+    html: options.Html = None,
 ) -> None:
     """Choose the models for a query, and with --llm call them."""
     if (query is None) == (queries is None):
@@ -48,7 +49,7 @@ def route(
     from graph_agents.routing.request import check_query
 
     texts = read_queries(queries) if queries else {"1": check_query(query)}
-    backbones = [Backbone(*_named(pair)) for pair in llm] if llm else None
+    backbones = [Backbone(*named) for named in named_models(llm)] or None
 
     from graph_agents.routing.replaying import replay_routes
     from graph_agents.routing.router import Router
@@ -59,8 +60,15 @@ def route(
     if not loaded.trained:
         typer.echo("This router is untrained, so it keeps to its default backbone.", err=True)
     lines = _run(loaded, texts, weights) if llm else replay_routes(loaded, texts, weights, replay)
+    runs = []
     for line in lines:
         sys.stdout.write(f"{json.dumps(line) if as_json else _as_text(line)}\n")
+        if html:
+            runs.append({"query": texts[line["id"]], **line})
+    if html:
+        from graph_agents.reports.workflow import draw_workflow
+
+        draw_workflow(runs).save(html)
 
 
 def printable(text: str) -> str:
@@ -75,10 +83,10 @@ def _weights(text: str | None) -> list[Any]:
         raise InputError(f"--cost-weight takes numbers such as 0.01,0.1, not {text!r}.") from None
 
 
-def _named(pair: str) -> list[str]:
-    if "=" not in pair:
+def named_models(pairs: list[str] | None) -> list[list[str]]:
+    if any("=" not in pair for pair in pairs or []):
         raise InputError("--llm takes NAME=MODEL, such as small=openai:gpt-4o-mini.")
-    return pair.split("=", 1)
+    return [pair.split("=", 1) for pair in pairs or []]
 
 
 def _run(
