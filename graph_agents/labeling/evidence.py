@@ -38,6 +38,7 @@ SOURCES = {
 }
 KINDS = ("text", "links", "similar")
 
+_OUTWARD = 0.7
 _SPREAD_STEPS = 8
 _DEGREE_BINS = 8
 
@@ -56,12 +57,15 @@ class Evidence:
         rows = np.flatnonzero(shown.any(axis=1))
         shares = shown[rows]
         nodes = survey.nodes if len(rows) == survey.size else survey.nodes[rows]
+        is_known = shares.max(axis=1) == 1
         self._sizes = class_sizes(shares)
+        # Guesses lean towards the known labels' class sizes, so the real ones lie further out.
+        self._real_sizes = self._sizes * (self._sizes / class_sizes(shares[is_known])) ** _OUTWARD
 
-        self._text = fitting.discriminant(nodes.text, shares)
-        self._diffused = fitting.discriminant(nodes.diffused, shares)
+        self._text = fitting.Centroids(nodes.text, shares)
+        self._diffused = fitting.Centroids(nodes.diffused, shares)
         # Fitted closely to guesses, the words would only repeat each node's own guess.
-        guessed = float(np.mean(shares.max(axis=1) < 1)) if len(rows) else 0
+        guessed = 1 - float(is_known.mean()) if len(rows) else 0
         self._words = fitting.ridge(nodes.words, shares, penalty=0.3 + 3 * guessed)
 
         self._one_hop = _mean(survey.nodes.links, shown)
@@ -82,13 +86,14 @@ class Evidence:
         nothing = np.zeros((len(nodes.text), len(self._sizes)), np.float32)
         channels = [(nodes.channels[number], *fits) for number, fits in self._channels.items()]
         one_hop = nodes.links @ self._shown
+        own = self._shown[nodes.rows] * (nodes.rows >= 0)[:, None]  # zero while a label is hidden
 
-        yield nothing + np.log(self._sizes)
-        yield np.log(self._shown[nodes.rows] * (nodes.rows >= 0)[:, None] + 1e-3)
-        yield _centroid_scores(nodes.text, *self._text)
+        yield nothing + np.log(self._real_sizes)
+        yield np.log(own + 1e-3)
+        yield self._text.scores(nodes.text, own) / 10
         yield nodes.text @ self._names.T
         yield 3 * (nodes.words @ self._words)
-        yield _centroid_scores(nodes.diffused, *self._diffused)
+        yield self._diffused.scores(nodes.diffused, own) / 10
         yield nodes.diffused @ self._names.T
         yield one_hop / (one_hop.sum(axis=1, keepdims=True) + 1)
         yield self._lift(nodes.links @ self._one_hop, doubt=1)
@@ -127,10 +132,6 @@ class Evidence:
 def class_sizes(shares: np.ndarray) -> np.ndarray:
     """Each class's share of the nodes, never zero."""
     return (shares.sum(axis=0) + 1) / (len(shares) + shares.shape[1])
-
-
-def _centroid_scores(vectors: np.ndarray, weights: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return (vectors @ weights + offsets) * vectors.any(axis=1)[:, None] / 10
 
 
 def _mean(links: sparse.csr_array, values: np.ndarray) -> np.ndarray:

@@ -8,20 +8,29 @@ _RIDGE_STEPS = 12
 _PSEUDO_COUNT = 5
 
 
-def discriminant(vectors: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Weights and offsets that score closeness to each class centroid (linear discriminant).
+class Centroids:
+    """Scores closeness to each class's centroid, as a linear discriminant.
 
-    With few labels this is the plain centroid; with many it discounts the directions in which
-    every class varies.
+    With few labels this is plain closeness; with many it discounts the directions in which every
+    class varies.
     """
-    shares = shares * vectors.any(axis=1)[:, None]
-    sizes = shares.sum(axis=0)[:, None]
-    centroids = shares.T @ vectors / (sizes + 0.5)
-    size = vectors.shape[1]
-    scatter = vectors.T @ vectors - (centroids * sizes).T @ centroids
-    scatter[np.diag_indices(size)] += _SHRINKAGE / size
-    weights = np.linalg.solve(scatter / (sizes.sum() + _SHRINKAGE), centroids.T)
-    return weights, -0.5 * (centroids * weights.T).sum(axis=1)
+
+    def __init__(self, vectors: np.ndarray, shares: np.ndarray) -> None:
+        shares = shares * vectors.any(axis=1)[:, None]
+        sizes, dimensions = shares.sum(axis=0), vectors.shape[1]
+        centroids = shares.T @ vectors / (sizes[:, None] + 0.5)
+        products = vectors.T @ vectors
+        scatter = products - (centroids.T * sizes) @ centroids
+        scatter[np.diag_indices(dimensions)] += _SHRINKAGE / dimensions
+        precision = np.linalg.inv(scatter / (sizes.sum() + _SHRINKAGE))
+        self._weights = precision @ centroids.T
+        self._offsets = -0.5 * (centroids.T * self._weights).sum(axis=0)
+        self._own_pull = (precision * products).sum() / sizes.sum().clip(1) / (sizes + 0.5)
+
+    def scores(self, vectors: np.ndarray, own_shares: np.ndarray) -> np.ndarray:
+        """A node that was fitted drew its classes towards itself; that much is taken off."""
+        scores = vectors @ self._weights + self._offsets - own_shares * self._own_pull
+        return scores * vectors.any(axis=1)[:, None]
 
 
 def ridge(words: sparse.csr_array, shares: np.ndarray, penalty: float) -> np.ndarray:

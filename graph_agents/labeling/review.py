@@ -9,15 +9,17 @@ from graph_agents.errors import InputError
 from graph_agents.labeling.classes import Classes
 from graph_agents.labeling.memory import Finding, Memory, with_finding
 from graph_agents.labeling.result import LabelResult
-from graph_agents.labeling.weighing import SURE
 
+_BEYOND_DOUBT = 0.95
 _HOW = 'Resume with {"labels": {id: label}}. A node that you leave out stays as it is.'
 
 
 def reviewed(result: LabelResult, count: int) -> LabelResult:
     """Interrupt, unless every node is sure. An answer that cannot be used is asked for again."""
     ranked = sorted(result.labels.values(), key=lambda node: node["confidence"])
-    unsure = [node for node in ranked[:count] if node["confidence"] < max(SURE, result.threshold)]
+    unsure = [
+        node for node in ranked[:count] if node["confidence"] < max(_BEYOND_DOUBT, result.threshold)
+    ]
     question = {
         "message": _HOW,
         "classes": result.classes,

@@ -44,7 +44,10 @@ def cross_validate(
     """Weigh the sources for at most one layer per entry of `similar`. No label is -1."""
     known = np.flatnonzero(labels >= 0)
     if not len(known):
-        starts = [_start(layer, labelled=False) * _caution(0) for layer in range(len(similar))]
+        starts = [
+            _start(layer, labelled=False) * _caution(0, survey.size)
+            for layer in range(len(similar))
+        ]
         return Weighing(starts, np.empty((0, len(names)), np.float32), np.empty(0, bool))
 
     folds = _folds(known, survey.size)
@@ -129,7 +132,7 @@ def _fit(
 ) -> np.ndarray:
     truth = labels[np.concatenate(samples)]
     if not len(truth):
-        return _start(layer) * _caution(0)
+        return _start(layer) * _caution(0, survey.size)
     scores = np.concatenate(
         [
             np.stack(list(each.read(survey.nodes[rows], of_rows(near, rows))), axis=2)
@@ -139,9 +142,11 @@ def _fit(
     # People often label equally many of each class. Judged by the graph's class sizes, such a
     # sample would teach that size does not matter.
     scores[:, :, list(SOURCES).index("class size")] = np.log(sizes)
-    return fitting.source_weights(scores, truth, _start(layer), _FIRMNESS) * _caution(len(truth))
+    return fitting.source_weights(scores, truth, _start(layer), _FIRMNESS) * _caution(
+        len(truth), survey.size
+    )
 
 
-def _caution(tested: int) -> float:
-    """Weights tested on few labels are overconfident on the rest."""
-    return float(1 - 0.4 / np.sqrt(1 + tested / 8))
+def _caution(tested: int, nodes: int) -> float:
+    """Weights tested on few labels, or in a tiny graph, are overconfident on the rest."""
+    return float(1 - 0.4 / np.sqrt(1 + tested / 8)) * nodes / (nodes + 10)

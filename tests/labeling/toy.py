@@ -23,8 +23,8 @@ class WordEmbeddings(Embeddings):
         return [self.embed_query(text) for text in texts]
 
     def embed_query(self, text):
-        buckets = [zlib.crc32(word.encode()) % 64 for word in text.split()]
-        return np.bincount(buckets, minlength=64).tolist()
+        buckets = [zlib.crc32(word.encode()) % 127 for word in text.split()]
+        return np.bincount(buckets, minlength=127).tolist()
 
 
 def truth(key):
