@@ -16,7 +16,7 @@ class Centroids:
     """
 
     def __init__(self, vectors: np.ndarray, shares: np.ndarray) -> None:
-        shares = shares * vectors.any(axis=1)[:, None]
+        shares = shares * vectors.any(axis=1, keepdims=True)
         sizes, dimensions = shares.sum(axis=0), vectors.shape[1]
         centroids = shares.T @ vectors / (sizes[:, None] + 0.5)
         products = vectors.T @ vectors
@@ -30,7 +30,7 @@ class Centroids:
     def scores(self, vectors: np.ndarray, own_shares: np.ndarray) -> np.ndarray:
         """A node that was fitted drew its classes towards itself; that much is taken off."""
         scores = vectors @ self._weights + self._offsets - own_shares * self._own_pull
-        return scores * vectors.any(axis=1)[:, None]
+        return scores * vectors.any(axis=1, keepdims=True)
 
 
 def ridge(words: sparse.csr_array, shares: np.ndarray, penalty: float) -> np.ndarray:

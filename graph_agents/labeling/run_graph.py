@@ -2,12 +2,13 @@
 
 import logging
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Checkpointer
+from typing_extensions import TypedDict  # pydantic needs this one to serve schemas on Python 3.11
 
 from graph_agents.errors import InputError
 from graph_agents.labeling.memory import Memory, new_memory
@@ -101,8 +102,10 @@ def build_labeling_graph(
     if review < 0:
         raise InputError("review is a number of nodes, 0 or more.")
     builder = StateGraph(RunState, input_schema=RunInput, output_schema=RunOutput)
-    builder.add_sequence([prepare, layer]).add_edge(START, "prepare")
-    builder.add_sequence([consult, report, *([("review", ask_person)] if review else [])])
+    builder.add_node(prepare).add_node(layer).add_node(consult).add_node(report)
+    builder.add_edge(START, "prepare").add_edge("prepare", "layer").add_edge("consult", "report")
+    if review:
+        builder.add_node("review", ask_person).add_edge("report", "review")
     builder.add_conditional_edges("layer", after_layer, ["layer", "consult", "report"])
     compiled = builder.compile(checkpointer=checkpointer, name="node_labelling")
     return compiled.with_config(recursion_limit=MAX_LAYERS + 10)

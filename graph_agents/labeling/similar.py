@@ -16,7 +16,7 @@ class Pool:
     """Some of the graph's nodes, to search among. With Chroma, a pool has no size limit."""
 
     def __init__(self, text: np.ndarray, rows: np.ndarray, chroma: Any = None) -> None:
-        rows = rows[text.any(axis=1)[rows]]
+        rows = np.intersect1d(rows, np.flatnonzero(text.any(axis=1)))
         if not chroma and len(rows) > MAX_SEARCHED:
             rows = np.sort(np.random.default_rng(0).choice(rows, MAX_SEARCHED, replace=False))
         self._rows = rows
@@ -31,7 +31,7 @@ class Pool:
                 advance(len(blocks[-1].rows))
         found, scores = map(np.concatenate, zip(*blocks, strict=True))
         rows = self._rows[found]
-        scores[(rows == own_rows[:, None]) | ~text.any(axis=1)[:, None]] = -np.inf
+        scores[(rows == own_rows[:, None]) | ~text.any(axis=1, keepdims=True)] = -np.inf
         return closest(Neighbours(rows, scores))
 
 

@@ -99,7 +99,7 @@ def read_graph(
 
     known = Classes(table.columns[label], classes)
     numbers = {spelling: known.number(spelling) for spelling in set(table.columns[label])}
-    columns = [table.columns[name] for name in sources] or [list(table.keys)]
+    columns = [table.columns[name] for name in sources] or [[*map(_as_name, table.keys)]]
     return TextGraph(
         ids=table.keys,
         texts=[joined(parts) for parts in zip(*columns, strict=True)],
@@ -119,7 +119,7 @@ def read_newcomer(store: GraphStore, graph: TextGraph, key: str) -> Newcomer:
         if len(found) != 1:
             raise InputError(f"{len(found) or 'No'} nodes have the id {key!r}.")
         node = np.array(found)
-        parts = [view.texts(node, name)[0] for name in graph.text_properties] or [key]
+        parts = [view.texts(node, name)[0] for name in graph.text_properties] or [_as_name(key)]
         [label] = view.texts(node, graph.label_property)
         links: dict[bool, list[tuple[int, int, int]]] = {True: [], False: []}
         steps = view.steps_at(node)[0]
@@ -152,6 +152,11 @@ def _spelled(name: str, properties: Sequence[str]) -> str:
     """The graph's own spelling of a property's name."""
     same = (found for found in properties if found.casefold() == name.casefold())
     return name if name in properties else next(same, name)
+
+
+def _as_name(key: str) -> str | None:
+    """An id is worth reading only if it is mostly letters."""
+    return key if 2 * sum(map(str.isalpha, key)) > len(key) else None
 
 
 def _is_prose(values: Sequence[str | None]) -> bool:

@@ -1,10 +1,10 @@
 """How far the LLM's word counts, measured on nodes whose answer is known."""
 
 from collections.abc import Sequence
-from typing import TypedDict
 
 import numpy as np
 from scipy import optimize
+from typing_extensions import TypedDict
 
 from graph_agents.labeling.memory import Memory, new_memory
 from graph_agents.labeling.study import Study

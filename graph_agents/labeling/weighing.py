@@ -54,7 +54,7 @@ def cross_validate(
     shown = [one_hot(labels, len(names), hidden=fold) for fold in folds]
     testable = np.zeros(survey.size, bool)
     for fold, visible in zip(folds, shown, strict=True):
-        testable[fold] = visible.any(axis=0)[labels[fold]]
+        testable[fold] = visible.sum(axis=0)[labels[fold]] > 0
     sizes = class_sizes(one_hot(labels[known], len(names)))
     # Once a few folds hold enough rows, the others serve only to find suspect labels.
     rehearsed = folds[: 1 + _ENOUGH_ROWS // len(folds[0])]

@@ -119,6 +119,7 @@ def test_an_agent_calls_the_tool():
 def test_the_ready_graph_labels_its_sample_and_asks_about_the_vague(request, monkeypatch, capsys):
     path = str(request.config.rootpath / "graphs" / "node_labelling.py")
     module = runpy.run_path(path)
+    assert list(module["graph"].get_input_jsonschema()["properties"]) == ["nodes"]
     state = module["graph"].invoke({})
     labels = [node["label"] for node in state["result"]["labels"].values()]
     assert labels[:6] == ["Billing"] * 2 + ["Accounts"] * 2 + ["Shipping"] * 2
