@@ -10,8 +10,6 @@ from markupsafe import Markup
 from graph_agents.reports.page import inline_svg
 from graph_agents.reports.style import FAINT, FONT, PLAIN, Tone, one_line
 
-_MAX_LINES = 3
-
 
 class Diagram:
     """Boxes have any hashable key. Of two boxes or arrows that are the same, the first stands."""
@@ -23,10 +21,10 @@ class Diagram:
             rankdir="TB" if downwards else "LR",
             bgcolor="transparent",
             nodesep=0.22,
-            ranksep=0.3,
+            ranksep=0.3 if downwards else 0.55,
         )
         self._graph.node_attr.update(
-            shape="box", style="rounded,filled", margin="0.14,0.07", fontname=FONT, fontsize=12
+            shape="box", style="rounded,filled", margin="0.12,0.06", fontname=FONT, fontsize=12
         )
         self._graph.edge_attr.update(fontname=FONT, fontsize=10, arrowsize=0.7)
         self._columns = columns
@@ -60,13 +58,17 @@ class Diagram:
         return inline_svg(self._graph.draw(format="svg", prog="dot").decode())
 
     def _label(self, title: str, *details: str) -> str:
-        small = f'<font point-size="9.5" color="{FAINT.text}">{{}}</font>'
-        lines = self._lines(title, self._columns) or [" "]
+        """A table with a row for each line, since Graphviz sets plain lines too close together."""
+        small = f'<font point-size="9.5" color="{PLAIN.line}">{{}}</font>'
+        lines = _lines(title, self._columns, 3) or [" "]
         wider = int(1.3 * self._columns)
-        lines += [small.format(line) for text in details for line in self._lines(text, wider)]
-        return f"<{'<br/>'.join(lines)}>"
+        lines += [small.format(line) for text in details for line in _lines(text, wider, 2)]
+        rows = "".join(f"<tr><td>{line}</td></tr>" for line in lines)
+        return f'<<table border="0" cellspacing="0" cellpadding="1">{rows}</table>>'
 
-    def _lines(self, text: str, columns: int) -> list[str]:
-        lines = textwrap.wrap(one_line(text, columns * _MAX_LINES), columns)
-        # Graphviz reads \N and the like as variables, even inside HTML.
-        return [html.escape(line).replace("\\", "\\\\") for line in lines]
+
+def _lines(text: str, columns: int, most: int) -> list[str]:
+    text = one_line(text, 2 * columns * most)
+    lines = textwrap.wrap(text, columns, max_lines=most, placeholder="…")
+    # Graphviz reads \N and the like as variables, even inside HTML.
+    return [html.escape(line).replace("\\", "\\\\") for line in lines]

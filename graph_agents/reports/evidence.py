@@ -39,36 +39,42 @@ def _subgraph(result: Mapping[str, Any]) -> Markup | None:
         note = f"{len(namesakes)} nodes have this name" * (len(namesakes) > 1)
         diagram.box((entity["name"],), entity["name"], ", ".join(entity["labels"]), note, tone=BLUE)
     lit = AMBER if result["status"] == "partial" else GREEN
+    ends: dict[Hashable, Hashable] = {}
     for answer in result["answers"][:MAX_ANSWERS]:
         for path in answer["paths"][:MAX_PATHS]:
-            _add_path(diagram, path, answer, lit)
+            _add_path(diagram, path, answer, lit, ends)
     for answer in result["alternatives"][:MAX_ALTERNATIVES]:
         for path in answer["paths"][:1]:
-            _add_path(diagram, path, answer, FAINT)
+            _add_path(diagram, path, answer, FAINT, ends)
     return diagram.svg()
 
 
 def _add_path(
-    diagram: Diagram, path: Sequence[Mapping[str, Any]], answer: Mapping[str, Any], tone: Tone
+    diagram: Diagram,
+    path: Sequence[Mapping[str, Any]],
+    answer: Mapping[str, Any],
+    tone: Tone,
+    ends: dict[Hashable, Hashable],
 ) -> None:
     """A hop has names and no keys, so boxes on the way are shared only by paths that start alike.
 
     Merging them by name would join two nodes with one name, and draw a path that does not exist.
+    `ends` gives the answer's box for each whole path, so that a longer path can go on from it.
     """
     start = path[0]["head" if path[0]["forward"] else "tail"]
     place: tuple[Hashable, ...] = (start,)
-    diagram.box(place, start, tone=BLUE)
+    box: Hashable = place
+    diagram.box(box, start, tone=BLUE)
     for depth, hop in enumerate(path, start=1):
         name = hop["tail" if hop["forward"] else "head"]
-        before, place = place, (*place, hop["relation"], hop["forward"], name)
-        if tone == FAINT:
-            diagram.box(place, name, tone=FAINT)
-        elif depth < len(path):
-            diagram.box(place, name, tone=PLAIN)
+        before, place = box, (*place, hop["relation"], hop["forward"], name)
+        if tone == FAINT or depth < len(path):
+            box = ends.get(place, place)
+            diagram.box(box, name, tone=FAINT if tone == FAINT else PLAIN)
         else:
-            place = (None, answer["key"])
+            ends[place] = box = (None, answer["key"])
             details = ", ".join(answer["labels"]), f"score {answer['score']:.2f}"
-            diagram.box(place, name, *details, tone=tone)
+            diagram.box(box, name, *details, tone=tone)
         values = ", ".join(f"{key}: {value}" for key, value in hop["properties"].items())
         points = "forward" if hop["forward"] else "back"
-        diagram.arrow(before, place, hop["relation"], values, tone=tone, points=points)
+        diagram.arrow(before, box, hop["relation"], values, tone=tone, points=points)

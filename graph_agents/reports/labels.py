@@ -68,10 +68,10 @@ def _confidences(memories: Sequence[Memory], threshold: float, axes: Axes) -> No
     confidences = np.array([memory["confidence"] for memory in memories])
     parts = [confidences[confidences >= threshold], confidences[confidences < threshold]]
     colours, names = [BLUE.line, FAINT.line], ["labelled", "abstained"]
-    axes.hist(parts, 20, (0, 1), stacked=True, rwidth=0.9, color=colours, label=names)
+    axes.hist(parts, 20, range=(0, 1), stacked=True, rwidth=0.9, color=colours, label=names)
     axes.set(xlim=(0, 1), xlabel="confidence", ylabel="nodes")
     axes.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-    if threshold:
+    if len(parts[1]):
         axes.legend(frameon=False)
 
 
