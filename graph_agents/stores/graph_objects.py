@@ -41,7 +41,9 @@ def from_networkx(graph: Any) -> GraphFrames:
 
 def from_pyg(data: Any) -> GraphFrames:
     """Lists and one-dimensional tensors with an item per node are properties; keys are rows."""
-    count = data.num_nodes
+    if hasattr(data, "to_homogeneous"):
+        raise InputError("A HeteroData cannot be read as it is: pass its to_homogeneous().")
+    count = data.num_nodes or 0
     columns = {
         name: value.tolist() if hasattr(value, "tolist") else value
         for name, value in data.items()
@@ -52,7 +54,9 @@ def from_pyg(data: Any) -> GraphFrames:
     nodes: _Nodes = {
         str(i): ((), {name: column[i] for name, column in columns.items()}) for i in range(count)
     }
-    heads, tails = data.edge_index.tolist()
+    heads, tails = ([], []) if data.edge_index is None else data.edge_index.tolist()
+    if not all(0 <= end < count for end in heads + tails):
+        raise InputError(f"The graph's edge_index names a node outside its {count:,}.")
     types = getattr(data, "edge_type", [DEFAULT_RELATION] * len(heads))
     types = types.tolist() if hasattr(types, "tolist") else types
     rows = zip(heads, types, tails, strict=True)

@@ -96,8 +96,10 @@ def _frames(source: Any) -> GraphFrames:
         return graph_objects.from_triples((h, r, t) for h, t, r in source.get_triples())
     if hasattr(source, "is_multigraph"):
         return graph_objects.from_networkx(source)
-    if hasattr(source, "edge_index"):
+    if hasattr(source, "edge_stores"):
         return graph_objects.from_pyg(source)
+    if hasattr(source, "relationships"):
+        return graph_objects.from_graph_documents([source])
     if isinstance(source, list | tuple):
         if all(hasattr(item, "relationships") for item in source):
             return graph_objects.from_graph_documents(source)
