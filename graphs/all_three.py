@@ -4,7 +4,7 @@ The labeler gives each new ticket a team, and its labels become edges. The route
 the retriever answers each part by following those edges, and a model merges the answers.
 
 Serve it with `langgraph dev`, or run `python -m graphs.all_three "your question"`. The local model
-is too small to plan well: pass `build` a better one.
+splits few questions well, and its summary can drop a part: pass `build` a better one.
 """
 
 import csv
@@ -19,12 +19,21 @@ from graph_agents import (
     GraphRetriever,
     LocalChatModel,
     NodeLabeler,
+    Role,
     Router,
     build_routed_workflow,
     open_graph,
 )
 
 SAMPLES = Path(__file__).parent / "samples"
+
+# A small model plans only when it is shown an example.
+PLANNER = Role(
+    "planner",
+    'Split the request into questions, and answer none. For "Who owns X, and when does Y close?" '
+    "write:\n1. Who owns X?\n2. When does Y close?\n",
+    kind="split",
+)
 
 
 def rows(name):
@@ -63,12 +72,14 @@ def build(model):
         Backbone("retriever", RunnableLambda(look_up), input_price=0),
         Backbone("model", model, input_price=0, roles=["planner", "summarizer"]),
     ]
-    return build_routed_workflow(Router(backbones, always_plan=True))
+    return build_routed_workflow(Router(backbones, roles=[PLANNER], always_plan=True))
 
 
 graph = build(LocalChatModel(model="HuggingFaceTB/SmolLM2-360M-Instruct", max_tokens=64))
 
 if __name__ == "__main__":
-    question = " ".join(sys.argv[1:]) or "Which team handles T19, and which team handles T23?"
+    question = (
+        " ".join(sys.argv[1:]) or "Which team handles ticket T19, and in which city is Shipping?"
+    )
     for step in graph.invoke({"messages": question})["run"]["steps"]:
         print(f"{step['role']} on {step['model']}: {step['query']}\n{step['reply']}\n")

@@ -45,7 +45,7 @@ def test_all_three_follows_a_predicted_label_from_one_part_to_the_next():
 
     def reply(prompt):
         return (
-            "1. Which team handles T23?\n2. In which city is #1?" if "split" in prompt else "Done"
+            "1. Which team handles T23?\n2. In which city is #1?" if "Split" in prompt else "Done"
         )
 
     model = ScriptedModel(reply=reply)
@@ -117,7 +117,7 @@ def test_a_client_answers_the_labelers_interrupt(client):
 
 
 def test_a_client_runs_all_three_on_a_real_model(client):
-    question = "Which team handles T19, and which team handles T23?"
+    question = "Which team handles ticket T19, and in which city is Shipping?"
     run = client.runs.wait(None, "all_three", input={"messages": question})["run"]
     assert run["steps"][0]["role"] == "planner"
     assert run["steps"][0]["reply"]

@@ -34,6 +34,11 @@ def test_the_agent_calls_all_three_tools():
     assert (routed.text, routed.artifact["answer_from"]) == ("51", "cheap")
 
 
+def test_the_agents_script_prints_the_conversation(capsys):
+    agent.main(ScriptedModel(reply="Hello to you."), ScriptedModel(), "Hello.")
+    assert capsys.readouterr().out.endswith("Hello to you.\n")
+
+
 async def test_the_client_set_up_works_as_it_is_written(monkeypatch, capfd):
     monkeypatch.chdir(ROOT)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
