@@ -1,16 +1,16 @@
 """What each part of the router adds, and how it does on a task or a model it was not trained on.
 
-python -m benchmarks.router_ablations [SET ...]
+python -m benchmarks.router_ablations [--seeds N] [SET ...]
 """
 
-import sys
+import argparse
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.router import SEEDS, SETS, experiment, files, gap
+from benchmarks.router import SETS, experiment, files, gap
 from graph_agents.evaluation import router_curves as curves
 from graph_agents.evaluation.router import Experiment
 from graph_agents.evaluation.router_curves import Bootstrap, Played, interval
@@ -42,14 +42,14 @@ def compare(name: str, runs: Sequence[Played], full: Sequence[Played], best: Pla
     print(name, *cells, sep=" | ", flush=True)
 
 
-def ablate(name: str, trial: Experiment) -> None:
+def ablate(name: str, trial: Experiment, seeds: Sequence[int]) -> None:
     log, everything = trial.part(0, 1).log, slice(None)
     best = trial.part(2).choosing(log.scores.mean(0).argmax())
 
     def played(log: Log = log, transductive: bool = True, **options: int) -> list[Played]:
-        return [trial.play(trial.train(Training(s, **options), log, transductive)) for s in SEEDS]
+        return [trial.play(trial.train(Training(s, **options), log, transductive)) for s in seeds]
 
-    routers = [trial.train(Training(seed)) for seed in SEEDS]
+    routers = [trial.train(Training(seed)) for seed in seeds]
     full = [trial.play(router) for router in routers]
     compare("no history", played(transductive=False), full, best)
     compare("homogeneous graph", played(typed=False), full, best)
@@ -67,9 +67,9 @@ def ablate(name: str, trial: Experiment) -> None:
 
     # The model left out is the one that gives most score for its cost, so it is missed.
     column = (log.scores.mean(0) - 0.2 * trial.part(0, 1).costs.mean(0)).argmax()
-    without = [trial.train(Training(s), blanked(log, everything, column)) for s in SEEDS]
+    without = [trial.train(Training(s), blanked(log, everything, column)) for s in seeds]
     added = []
-    for seed, router in zip(SEEDS, without, strict=True):
+    for seed, router in zip(seeds, without, strict=True):
         unknown = np.random.default_rng(seed).permutation(len(log))[NEW_OUTCOMES:]
         grown = learn(
             trial.pool, blanked(log, unknown, column), trial.embedder, True, router.policy
@@ -80,9 +80,13 @@ def ablate(name: str, trial: Experiment) -> None:
 
 
 def main() -> None:
-    for name in sys.argv[1:] or SETS:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("sets", nargs="*", default=SETS)
+    parser.add_argument("--seeds", type=int, default=3)
+    options = parser.parse_args()
+    for name in options.sets:
         print(f"\n{name}: variant minus the full router | mean return | cost to keep 98%")
-        ablate(name, experiment(name))
+        ablate(name, experiment(name), range(options.seeds))
 
 
 if __name__ == "__main__":

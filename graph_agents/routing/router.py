@@ -23,6 +23,7 @@ from graph_agents.routing.feedback import Scored, outcomes_of
 from graph_agents.routing.knowledge import Knowledge, Snapshot
 from graph_agents.routing.memory.history import History
 from graph_agents.routing.node import router_node
+from graph_agents.routing.policy.dial import DEFAULT_WEIGHT
 from graph_agents.routing.policy.training import Training
 from graph_agents.routing.pool import Pool
 from graph_agents.routing.replies import Compare
@@ -35,7 +36,6 @@ from graph_agents.vectors.embedding import Embedder
 
 logger = logging.getLogger(__name__)
 
-DEFAULT_COST_WEIGHT = 0.05
 MAX_DEPTH = 3
 
 
@@ -150,7 +150,7 @@ class Router:
         _check_dial(cost_weight, quality)
         if quality is not None and (learned := self.knowledge.now.learned):
             return learned.dial().weight_for(quality, one_call)
-        return DEFAULT_COST_WEIGHT if cost_weight is None else float(cost_weight)
+        return DEFAULT_WEIGHT if cost_weight is None else float(cost_weight)
 
     # Ways in
 

@@ -92,7 +92,7 @@ class SingleCall:
         self._router, self._pool = router, router.pool
         self._options = {name: value for name, value in options.items() if value is not None}
         dial = {name: self._options.pop(name, None) for name in DIAL_OPTIONS}
-        tools = self._options.get("tools") or self._options.pop("tools", None)
+        self._tools = tools = self._options.pop("tools", None)
         self._request = Request.of(messages, json.dumps(tools, default=str) if tools else "")
         allowed = self._pool.hubs_for(self._request, [EXECUTOR.name])
         weight = router.weight({"configurable": dial}, one_call=True)
@@ -110,12 +110,6 @@ class SingleCall:
         hubs = [
             h for h in self._now.allowed if allowance.allows(allowance.expected(h.model, tokens))
         ]
-        if not hubs:
-            raise (
-                BudgetExceededError(NO_ROOM)
-                if self._now.allowed
-                else self._failure or InputError(UNSUITED)
-            )
         decision = self._decide(hubs)
         name = decision["model"]
         limit = allowance.reply_limit(name, tokens)
@@ -124,14 +118,8 @@ class SingleCall:
         except (ModelError, NotImplementedError) as error:
             self._failed(name, error)
             return self.next_attempt()
-        messages = handed_over(self._request.messages, name)
-        return Attempt(
-            decision,
-            model,
-            messages,
-            self._pool.price(name),
-            allowance.expected(name, tokens, limit),
-        )
+        messages, price = handed_over(self._request.messages, name), self._pool.price(name)
+        return Attempt(decision, model, messages, price, allowance.expected(name, tokens, limit))
 
     @contextmanager
     def guarding(self, attempt: Attempt) -> Iterator[None]:
@@ -154,15 +142,17 @@ class SingleCall:
         if began and (hub := Hub(EXECUTOR.name, began)) in hubs:
             return self._now.take(hub, "It began this tool loop.", self._router.trained)
         decision = self._router.choose(replace(self._now, allowed=hubs))
-        if not isinstance(decision, dict):
-            raise InputError(UNSUITED)
-        return decision
+        if isinstance(decision, dict):
+            return decision
+        if len(hubs) < len(self._now.allowed):
+            raise BudgetExceededError(NO_ROOM)
+        raise self._failure or InputError(UNSUITED)
 
     def _bound(self, name: str, limit: int | None) -> Model:
-        backbone, options = self._pool.backbones[name], dict(self._options)
+        backbone, options = self._pool.backbones[name], self._options
         model: Any = ready_to_call(backbone.runnable, limit)
-        if "tools" in options:
-            return model.bind_tools(options.pop("tools"), **options)
+        if self._tools:
+            return model.bind_tools(self._tools, **options)
         return model.bind(**options) if options and backbone.is_language_model else model
 
     def _failed(self, name: str, error: Exception) -> ModelError:

@@ -4,7 +4,7 @@ import pytest
 from graph_agents.routing.memory import agreement
 from graph_agents.routing.memory.neighbours import Neighbours
 from graph_agents.routing.memory.regression import Ridge
-from graph_agents.routing.memory.space import SHAPE_SIZE, Space, squared_distances
+from graph_agents.routing.memory.space import SHAPE_SIZE, Space
 
 
 def ridge_on(features):
@@ -53,5 +53,5 @@ def test_search_finds_near_rows_and_never_the_querys_own():
     points, rows = space.points(vectors, shapes), np.arange(0, 3000, 30)
     past = Neighbours.of(space, points, np.arange(3000.0)[:, None])
     _, found = past.search(points[rows], past.cells[rows], own=rows)
-    exact = squared_distances(points[rows], points).argsort(1)[:, 1:17]
+    exact = np.linalg.norm(points[rows, None] - points, axis=2).argsort(1)[:, 1:17]
     assert np.array_equal(np.sort(found[..., 0]), np.sort(exact))

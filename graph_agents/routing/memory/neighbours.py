@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graph_agents.routing.memory.space import Space, squared_distances
+from graph_agents.routing.memory.space import Space, squared_distances, squared_norms
 
 NEIGHBOURS = 16
 _CANDIDATES = 512
@@ -43,7 +43,9 @@ class Neighbours:
         distances = np.empty((len(points), count), np.float32)
         for cell in np.unique(cells) if count else ():
             asking, candidates = np.flatnonzero(cells == cell), self._candidates(cell)
-            found = squared_distances(points[asking], self.points[candidates])
+            found = squared_distances(
+                points[asking], self.points[candidates], self._norms[candidates]
+            )
             if own is not None:
                 found[own[asking, None] == candidates] = np.inf
             nearest = found.argpartition(count - 1, 1)[:, :count]
@@ -52,14 +54,17 @@ class Neighbours:
         return np.exp(-2 * distances.clip(0)), self.scores[rows]
 
     def _candidates(self, cell: int) -> np.ndarray:
-        rows, starts = self._filed
-        nearby = self.space.nearby_landmarks[cell]
-        enough = np.searchsorted(np.diff(starts)[nearby].cumsum(), _CANDIDATES) + 1
-        # A crowded cell gives its newest rows, so that a search stays bounded.
-        files = (rows[starts[c] : starts[c + 1]][-4 * _CANDIDATES :] for c in nearby[:enough])
-        return np.concatenate(list(files))
+        (files, sizes), nearby = self._filed, self.space.nearby_landmarks[cell]
+        enough = np.searchsorted(sizes[nearby].cumsum(), _CANDIDATES) + 1
+        return np.concatenate([files[other] for other in nearby[:enough].tolist()])
 
     @cached_property
-    def _filed(self) -> tuple[np.ndarray, np.ndarray]:
-        rows = self.cells.argsort(kind="stable")
-        return rows, np.searchsorted(self.cells[rows], np.arange(len(self.space.landmarks) + 1))
+    def _filed(self) -> tuple[list[np.ndarray], np.ndarray]:
+        """Each cell's rows, and how many. A crowded cell gives its newest, to bound a search."""
+        sizes = np.bincount(self.cells, minlength=len(self.space.landmarks))
+        files = np.split(self.cells.argsort(kind="stable"), sizes.cumsum())
+        return [rows[-4 * _CANDIDATES :] for rows in files], sizes
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        return squared_norms(self.points)

@@ -20,9 +20,13 @@ def shapes_of(texts: Sequence[str]) -> np.ndarray:
     return np.array(counts, np.float32).reshape(len(texts), SHAPE_SIZE)
 
 
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    """[len(a), len(b)]"""
-    return np.einsum("ij,ij->i", a, a)[:, None] + np.einsum("ij,ij->i", b, b) - 2 * (a @ b.T)
+def squared_norms(points: np.ndarray) -> np.ndarray:
+    return np.einsum("ij,ij->i", points, points)
+
+
+def squared_distances(a: np.ndarray, b: np.ndarray, b_norms: np.ndarray) -> np.ndarray:
+    """[len(a), len(b)]. For one query, the norms of `b` would take as long as all the rest."""
+    return squared_norms(a)[:, None] + b_norms - 2 * (a @ b.T)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,11 @@ class Space:
 
     def distances(self, points: np.ndarray) -> np.ndarray:
         """[points, L]: the squared distance to each landmark."""
-        return squared_distances(points, self.landmarks)
+        return squared_distances(points, self.landmarks, self._norms)
+
+    @cached_property
+    def _norms(self) -> np.ndarray:
+        return squared_norms(self.landmarks)
 
     def features(self, points: np.ndarray, distances: np.ndarray) -> np.ndarray:
         """What regressions read: the closeness to each landmark, then the shape itself."""

@@ -12,6 +12,7 @@ from graph_agents.routing.policy.replay import ScoredReplay
 
 logger = logging.getLogger(__name__)
 
+DEFAULT_WEIGHT = 0.05
 WEIGHTS = np.geomspace(0.003, 3, 16)
 
 
@@ -34,12 +35,12 @@ class Dial:
         return cls(_kept(policy, replay), _kept(policy, alone))
 
     def weight_for(self, quality: float, one_call: bool = False) -> float:
-        """The highest weight that keeps `quality`, or else the one that comes closest."""
+        """The highest weight that keeps `quality`, or else the cautious one that comes closest."""
         kept = self.one_call if one_call else self.workflow
         reached = np.flatnonzero(np.array(kept) >= quality)
         if not len(reached):
             _warn_once(quality, max(kept))
-            return float(WEIGHTS[np.argmax(kept)])
+            return float(WEIGHTS[np.argmax(np.where(WEIGHTS <= DEFAULT_WEIGHT, kept, -np.inf))])
         around = slice(reached[-1], reached[-1] + 2)
         return float(np.exp(np.interp(quality, kept[around][::-1], np.log(WEIGHTS[around])[::-1])))
 
@@ -50,7 +51,9 @@ def _kept(policy: GARNet, replay: ScoredReplay) -> list[float]:
     best = np.where(replay.known.kinds == Kind.ANSWER, replay.scores.mean(0), -1).argmax()
     reference = replay.scores[:, best, None]
     # Quality is a promise, so it is taken one standard error below what was seen.
-    kept = score.mean(0) - (score - reference).std(0) / np.sqrt(len(rows))
+    # One more row, a miss, keeps a few lucky rows from passing for certainty.
+    error = np.sqrt((score - reference).var(0) * len(rows) + 1) / len(rows)
+    kept = score.mean(0) - error
     return (kept / max(reference.mean(), 1e-6)).tolist()
 
 
