@@ -44,7 +44,7 @@ def _print(result: dict[str, Any]) -> None:
     methods, quality, dial = result["methods"], result["quality"], result["dial"]
     curved = [method for method in methods if method["name"] != "best single model"]
     curve = rich.table.Table("Weight", *(method["name"] for method in curved), box=None)
-    curve.title = "Score / cost, as a share of the best single model's"
+    curve.title = "Score, and cost as a share of the best single model's"
     for points in list(zip(*(method["curve"] for method in curved), strict=True))[::2]:
         cells = (f"{point['score']:.3f} {point['cost']:4.0%}" for point in points)
         curve.add_row(f"{points[0]['cost_weight']:.3f}", *cells)

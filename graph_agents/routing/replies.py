@@ -26,22 +26,22 @@ _NUMBER = re.compile(
 )
 
 
-def final_answer(reply: str) -> str | None:
-    """A reply's short final answer in a standard form, or None if it has none.
-
-    That is what follows the last "Final answer:" or "the answer is", or else the last
-    `\\boxed{}`, or else the whole reply if it is only a few words.
-    """
+def answer_as_written(reply: str) -> str:
+    """What follows the last "Final answer:" or "the answer is", or is in the last `\\boxed{}`.
+    A reply with neither is its own answer."""
     text = reply_text(reply)[-_TAIL:]
     if markers := list(_MARKER.finditer(text)):
         lines = text[markers[-1].end() :].strip("* \t\n").splitlines() or [""]
-        text = (
-            lines[-1] if lines[0].rstrip().endswith("?") else lines[0]
-        )  # past a restated question
-        text = _SENTENCE_END.split(text)[0]
+        restates_question = lines[0].rstrip().endswith("?")
+        text = _SENTENCE_END.split(lines[-1 if restates_question else 0])[0]
     if boxed := _BOXED.findall(text):
         text = boxed[-1]
-    answer = _standard(text)
+    return " ".join(text.split()).strip("*` ").removesuffix(".").strip("*` ")
+
+
+def final_answer(reply: str) -> str | None:
+    """A reply's final answer in a standard form, or None if it is more than a few words."""
+    answer = _standard(unicodedata.normalize("NFKC", answer_as_written(reply)))
     is_short = len(answer.split()) <= _MOST_WORDS and len(answer) <= _MOST_CHARACTERS
     return answer if answer and is_short else None
 
@@ -67,8 +67,6 @@ def number_recorded(replies: Sequence[str | None], compare: Compare | None) -> n
 
 
 def _standard(text: str) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", text).split()).strip("*` ").removesuffix(".")
-    text = text.strip("*` ")
     if found := _VERDICT.match(text) or _OPTION.match(text):
         return found[found.lastindex or 1].casefold()
     if found := _NUMBER.fullmatch(text.strip("$")):

@@ -59,7 +59,7 @@ def test_independent_parts_run_side_by_side_and_a_dependent_one_gets_its_answer(
 
     run = planning(playing(execute=execute)).invoke("A question")
     assert [step["role"] for step in run["steps"]] == ["planner", *["executor"] * 3, "summarizer"]
-    assert run["steps"][3]["query"] == "Where was ada born?"
+    assert run["steps"][3]["query"] == "Where was Ada born?"
     assert (run["answer"], run["status"]) == ("merged", "ok")
     assert run["cost"] == pytest.approx(usage_of_steps(run["steps"]).tokens / 1e6)
     assert json.loads(json.dumps(run)) == run

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage, merge_message_runs
 
 from graph_agents.routing.memory.log import Kind
-from graph_agents.routing.replies import final_answer
+from graph_agents.routing.replies import answer_as_written
 from graph_agents.routing.request import handed_over
 from graph_agents.routing.roles import MAX_SUB_QUERIES, Role
 from graph_agents.routing.trace import ROOT, Task
@@ -59,7 +59,7 @@ def with_answers(task: Task, tasks: Mapping[str, Task]) -> str:
     def stand_in(reference: re.Match[str]) -> str:
         name = f"{task['parent']}.{reference[1]}"
         answer = tasks[name]["answer"] if name in task["needs"] else None
-        return final_answer(answer) or answer[:_LONGEST_STAND_IN] if answer else reference[0]
+        return answer_as_written(answer)[:_LONGEST_STAND_IN] if answer else reference[0]
 
     return _REFERENCE.sub(stand_in, task["query"])
 
