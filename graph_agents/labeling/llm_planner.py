@@ -1,5 +1,7 @@
 """The agent of the ReaGAN paper: the LLM plans each layer, and the LLM predicts."""
 
+import random
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
@@ -66,8 +68,9 @@ class LlmPlanner:
             offered = {name: {**_HINTS, **self.hints}[name] for name in (*steps, PREDICT, NO_OP)}
             plans = [[name] for name in offered]
             plans += [steps, [*steps, PREDICT], *([name, PREDICT] for name in steps)]
-            prompt = prompts.planning(memory, view, offered)
-            plan = view.model().choose(prompt, {"+".join(p): p for p in plans if p})
+            random.Random(f"{memory['id']} {view.layer}").shuffle(plans)  # models favour the first
+            choices = {"+".join(plan): plan for plan in plans if plan}
+            plan = view.model().choose(prompts.planning(memory, view, offered, choices), choices)
         plan = plan or steps  # also the answer to a reply that names no plan
         return [*plan, PREDICT] if view.is_last and PREDICT not in plan else plan
 
@@ -98,11 +101,16 @@ class LlmPlanner:
         classes, examples = view.classes, dict(memory["examples"])
         if self.global_examples != "always" and len(examples.get(LOCAL, ())) >= _FEW_EXAMPLES:
             examples.pop(GLOBAL, None)
-        shown = {peer["label"] for peers in examples.values() for peer in peers}
+        shown = Counter(peer["label"] for peers in examples.values() for peer in peers)
         by_evidence = evidence_planner.predict(memory, view)
-        labels = classes.names
-        if len(labels) > _MAX_CHOICES:
-            labels = [name for name in labels if name in shown or name in by_evidence["candidates"]]
+        # An opaque id with no example means nothing. A model in doubt takes the first choice, so
+        # the commonest label leads.
+        labels = [label for label, _ in shown.most_common() if label]
+        if self.real_names or not labels:
+            few = len(classes) <= _MAX_CHOICES
+            labels += [
+                n for n in (classes.names if few else by_evidence["candidates"]) if not shown[n]
+            ]
 
         prompt = prompts.prediction(
             {**memory, "examples": examples},

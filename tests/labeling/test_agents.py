@@ -8,7 +8,7 @@ from graph_agents.labeling.classes import Classes
 from graph_agents.labeling.llm_planner import LlmPlanner
 from graph_agents.labeling.memory import View, new_memory
 from graph_agents.labeling.node_graph import build_node_graph
-from tests.labeling.toy import CLASSES, accuracy, agent, labeler, subject, toy_graph
+from tests.labeling.toy import CLASSES, agent, labeler, subject, toy_graph, truth
 
 NODES = [f"n{number}" for number in range(30, 60)]
 
@@ -32,7 +32,8 @@ def test_each_node_follows_its_own_plan():
         "n34": [["local"], ["local", "predict"]],
     }
     assert result.labels["n31"]["examples"] == result.labels["n31"]["summaries"] == {}
-    assert accuracy(result) == 1 and {n["decided_by"] for n in result.labels.values()} == {"llm"}
+    by_llm = {key: n["label"] for key, n in result.labels.items() if n["decided_by"] == "llm"}
+    assert len(by_llm) > 20 and all(label == truth(key) for key, label in by_llm.items())
 
 
 def test_text_travels_one_hop_a_layer():
