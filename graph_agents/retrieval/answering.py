@@ -152,7 +152,8 @@ class Answering:
     def _notes(self) -> list[str]:
         question = self.question
         notes = [f'The {c.kind} "{c.text}" was not applied.' for c in question.conditions]
-        notes += [f'"{m.text}" was not applied.' for m in self.found.unapplied + question.ignored]
+        left = [m.text for m in self.found.unapplied + question.ignored]
+        notes += [f'"{text}" was not applied.' for text in left if text not in " ".join(notes)]
         notes += [f'"{m.text}" is not in the graph and was not applied.' for m in question.unknown]
         return notes + [self._guess(mention) for mention in question.mentions if mention.guessed]
 

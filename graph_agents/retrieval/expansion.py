@@ -14,7 +14,7 @@ from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.walking import Layer, Walker
 
 MAX_FETCHES = 40
-NEGLIGIBLE = 0.01  # of the weight already found
+NEGLIGIBLE = 0.007  # of the weight already found
 _UNSEEN_PAIR = math.log(0.05)  # tried later, since the sample behind the schema can miss a pair
 _LISTABLE_NODES = 40
 _FIRST_SLOTS = np.array([first_slot(length) for length in range(1, MAX_HOPS + 1)])

@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
+from graph_agents.retrieval.chain_model import MAX_HOPS
 from graph_agents.retrieval.expansion import Found, Reading, expand
 from graph_agents.retrieval.linking import Mention
 from graph_agents.retrieval.parsing import Question
@@ -14,7 +15,8 @@ from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.walking import Layer, Walker
 
 # The odds, before reading it, that a question asks for a chain that its entity does not have.
-UNANSWERABLE = 0.003
+UNANSWERABLE = 0.006
+_MISREAD = 0.01  # the weight left to chains that only another kind of entity could start
 _SURE_SHARE = 0.05
 MAX_INTERPRETATIONS = 8
 _CHAINS_TO_INTERSECT = {2: 8, 3: 4, 4: 3}
@@ -57,7 +59,8 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
         if layers := _intersect(walker, [found.layer for found in combination]):
             joint.append((sum(found.log_share for found in combination), layers))
     together = _weigh(joint, tuple(question.readings))
-    if together.answerable >= 0.5 or _clearly_disjoint(schema, chains):
+    apposed = any(a.end == b.start for a, b in pairwise(question.mentions))
+    if together.answerable >= 0.5 or (not apposed and _clearly_disjoint(schema, chains)):
         return together
 
     # One mention may be no condition at all, as in "Paris, France": follow the surest, and say so.
@@ -69,12 +72,18 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
 def _chains(
     walker: Walker, schema: Schema, mention: Mention, reading: Reading, max_hops: int
 ) -> list[Found]:
+    """The chains that exist, as shares of those that an entity of this kind could have."""
     found = [
         Found(layer, log_share + seeds.log_prior)
         for seeds in mention.seeds
         for layer, log_share in expand(walker, schema, reading, Layer(seeds.nodes), max_hops)
     ]
-    return sorted(found, key=lambda chain: -chain.log_share)
+    if not found:
+        return []
+    starts = [schema.index[chain.layer.steps[0]] for chain in found]
+    possible = schema.tensors.together.numpy()[starts].max(0).clip(_MISREAD)
+    scale = math.log(possible @ np.exp(reading.next_steps((), MAX_HOPS) - reading.total))
+    return sorted((Found(layer, share - scale) for layer, share in found), key=lambda f: -f[1])
 
 
 def _weigh(

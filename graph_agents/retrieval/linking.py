@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graph_agents.retrieval.english import PRONOUNS
+from graph_agents.retrieval.english import AUXILIARIES, PREPOSITIONS, PRONOUNS
 from graph_agents.retrieval.names import MAX_NAME_WORDS, NameIndex
 from graph_agents.retrieval.word_space import WordSpace
 from graph_agents.retrieval.words import Word, name_key
@@ -27,6 +27,7 @@ _WORTH_A_LOOK = -4.0
 _LAST_RESORT = -6.0
 _OTHER_CASE = -3.0
 
+_LINKING_WORDS = AUXILIARIES | PREPOSITIONS
 _SAME_MEANING = 0.7
 _LEADING, _TRAILING = re.compile(r"[^\w\s]*$"), re.compile(r"[^\w\s]*")
 
@@ -74,6 +75,7 @@ class Linker:
         if unknown:
             candidates += [found for mention in unknown for found in self._approximate(mention)]
             chosen = self._choose(candidates)
+        chosen = [self._whole(mention, chosen) for mention in chosen]
         if any(mention.seeds and not mention.guessed for mention in chosen):
             return [m for m in chosen if (m.seeds and not m.guessed) or self._stands_out(m)]
         best = max(candidates, key=lambda mention: mention.score, default=None)
@@ -102,9 +104,12 @@ class Linker:
     def _spelled(self) -> list[Mention]:
         spans = {span: (self._as_written(*span), names) for span, names in self.spans.items()}
         # Likely names are looked up as written too, so a node made a moment ago links at once.
+        # Past the index's size, names in lower case are found by trying them with capitals.
         likely = np.flatnonzero(self.odds > _WORTH_A_LOOK).tolist()
         for span in ((a, b + 1) for a in likely for b in likely if 0 <= b - a < MAX_NAME_WORDS):
-            spans.setdefault(span, (self._as_written(*span), ()))
+            if span not in spans:
+                written = self._as_written(*span)
+                spans[span] = written, tuple(text.title() for text in written if text.islower())
         names = {name for written, similar in spans.values() for name in (*written, *similar)}
         found = self.view.find(sorted(names), values=True)
 
@@ -129,6 +134,10 @@ class Linker:
 
     def _approximate(self, unknown: Mention) -> list[Mention]:
         """Nodes that an unknown name may stand for. The name's ends are unsure by a word."""
+        written = sorted(self._as_written(unknown.start, unknown.end))
+        if found := self.view.find_new_values(written):
+            seeds = [Seeds(np.unique(list(found.values())))]
+            return [self._mention(unknown.start, unknown.end, _KNOWN, seeds)]
         starts = range(max(unknown.start - 2, 0), unknown.start + 2)
         ends = range(unknown.end - 1, min(unknown.end + 2, len(self.words)) + 1)
         words = [word.text for word in self.words[unknown.start : unknown.end]]
@@ -144,11 +153,40 @@ class Linker:
         everyday = unknown.text.islower() and self.space.common.issuperset(words)
         if covered or name_key(words).isdigit() or (everyday and len(words) < 2):
             return mentions
+        if unknown.text.islower():  # with no capitals to go by, a name's ends are its rare words
+            rare = [i for i, word in enumerate(words) if word not in self.space.common] or [0]
+            words = words if everyday else words[rare[0] : rare[-1] + 1]
         names = self.index.containing(words) or indexed.containing(words) or self._alike(words)
         if names and (seeds := self._seeds(names)):
             guess = self._mention(unknown.start, unknown.end, _GUESSED, seeds)
             mentions.append(replace(guess, guessed=True))
         return mentions
+
+    def _whole(self, mention: Mention, chosen: list[Mention]) -> Mention:
+        """A known name inside a longer one is not that name: "The Bank" in "The Bank Job"."""
+        known = {i for m in chosen if m.seeds for i in range(m.start, m.end)}
+
+        def reach(edge: int, way: int) -> int:
+            for i in range(edge + way, edge + 4 * way, way):
+                if not 0 < i < len(self.words) or i in known or self.odds[i] <= 0:
+                    break
+                first, last = sorted((i - way, i))
+                if self.question[self.words[first].end : self.words[last].start] != " ":
+                    break
+                if self.question[self.words[i].start].isupper():
+                    return reach(i, way)
+                if self.words[i].text not in _LINKING_WORDS:
+                    break
+            return edge
+
+        start, last = reach(mention.start, -1), reach(mention.end - 1, 1)
+        if (
+            not mention.seeds
+            or mention.text.islower()
+            or (start, last + 1) == (mention.start, mention.end)
+        ):
+            return mention
+        return self._mention(start, last + 1, _UNKNOWN, [])
 
     def _stands_out(self, mention: Mention) -> bool:
         """Beside a name that the graph has, lower-case words are more likely just rare wording."""

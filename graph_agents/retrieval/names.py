@@ -13,7 +13,6 @@ from graph_agents.retrieval.words import folded, name_key, plain_name
 
 MAX_NAMES = 500_000  # past this, the rest link through the database's indexes
 MAX_NAME_WORDS = 24
-_MAX_PARTIAL_MATCHES = 5
 _QUALIFIER = re.compile(r"\s+\([^()]*\)$")
 
 
@@ -44,7 +43,7 @@ class NameIndex:
 
     def misspelt(self, key: str) -> list[str]:
         """The names nearest to a key, if a slip or two of the finger explains the difference."""
-        slips = 0 if len(key) < 5 else 1 if len(key) < 14 else 2
+        slips = 0 if len(key.removeprefix("the")) < 5 else 1 if len(key) < 14 else 2
         lengths = range(len(key) - slips, len(key) + slips + 1) if slips else ()
         near = [
             (distance, other)
@@ -58,12 +57,12 @@ class NameIndex:
         return [n for distance, other in near if distance == least for n in self._spellings[other]]
 
     def containing(self, words: Sequence[str]) -> list[str]:
-        """The few names that hold all these words, or that have them as initials."""
+        """The name that holds all these words or has them as initials, if only one does."""
         holds = pl.all_horizontal(
             pl.col("words").str.contains(f" {w} ", literal=True) for w in words
         )
         found = self._table.filter(holds | (pl.col("initials") == name_key(list(words))))["name"]
-        return found.to_list() if len(found) <= _MAX_PARTIAL_MATCHES else []
+        return found.to_list() if len(set(map(plain_name, found))) == 1 else []
 
     def resembling(self, key: str) -> list[str]:
         """Names that look somewhat like a key, for embeddings to choose among."""

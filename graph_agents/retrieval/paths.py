@@ -30,34 +30,41 @@ class Trails:
     """The paths of one chain. `kept` holds the node model's verdict on each node of each layer."""
 
     def __init__(self, view: GraphView, last: Layer, kept: Sequence[np.ndarray]) -> None:
+        self._view = view
         self._layers = last.lineage
-        self._ways_in: list[dict[int, list[tuple[float, str, Link]]]] = []
-        for before, layer, verdicts in zip(self._layers, self._layers[1:], kept, strict=False):
-            edges = layer.edges
-            names = [node.name for node in view.nodes(before.nodes)]
-            at = before.nodes.searchsorted(edges.source)
-            columns = (at, verdicts[at].round(3), edges.source, edges.target, edges.ids)
-            ways: dict[int, list[tuple[float, str, Link]]] = {}
-            for i, verdict, source, target, edge in zip(
-                *(c.tolist() for c in columns), strict=True
-            ):
-                link = Link(source, layer.steps[-1], target, edge)
-                ways.setdefault(target, []).append((-verdict, names[i], link))
-            self._ways_in.append(ways)
+        self._kept = kept
+        self._ways: dict[tuple[int, int], list[tuple[float, str, Link]]] = {}
 
     def to(self, node: int) -> list[Path]:
         """The best few, with ties broken by name so that every store gives the same ones."""
-        return list(islice(self._back(len(self._ways_in), node, None), PATHS_PER_ENTITY))
+        return list(islice(self._back(len(self._layers) - 1, node, None), PATHS_PER_ENTITY))
 
     def _back(self, depth: int, node: int, barred: int | None) -> Iterator[Path]:
         if not depth:
             yield ()
             return
-        ways = [way for way in sorted(self._ways_in[depth - 1][node]) if way[2].source != barred]
+        ways = [way for way in self._ways_in(depth, node) if way[2].source != barred]
         for cost, _, link in ways:
             if cost <= ways[0][0] + _DROPPED:
                 u_turn = node if self._layers[depth].goes_back else None
                 yield from ((*path, link) for path in self._back(depth - 1, link.source, u_turn))
+
+    def _ways_in(self, depth: int, node: int) -> list[tuple[float, str, Link]]:
+        """The edges into a node, best first, each with its cost and its source's name."""
+        if (depth, node) not in self._ways:
+            before, layer = self._layers[depth - 1 : depth + 1]
+            rows = (layer.edges.target == node).nonzero()[0]
+            sources = layer.edges.source[rows]
+            costs, names = [0.0], [""]
+            if len(rows) > 1:
+                costs = (
+                    (-self._kept[depth - 1][before.nodes.searchsorted(sources)]).round(3).tolist()
+                )
+                names = [source.name for source in self._view.nodes(sources)]
+            ends = zip(sources.tolist(), layer.edges.ids[rows].tolist(), strict=True)
+            links = [Link(source, layer.steps[-1], node, edge) for source, edge in ends]
+            self._ways[depth, node] = sorted(zip(costs, names, links, strict=True))
+        return self._ways[depth, node]
 
 
 def shortest(walker: Walker, seeds: np.ndarray, goals: Sequence[int], hops: int) -> dict[int, Path]:

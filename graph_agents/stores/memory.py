@@ -20,6 +20,8 @@ from graph_agents.stores.frames import GraphFrames, as_text
 from graph_agents.stores.memory_view import MemoryIndex, MemoryView
 from graph_agents.stores.protocol import GraphView, NodeTable, Relation, Scalar, Where
 
+_IS_SHORT = pl.col("value").str.len_chars() <= MAX_VALUE_LENGTH
+
 
 class MemoryStore:
     """A read-only graph in this process. `open_graph` makes one from a file or an object."""
@@ -98,6 +100,15 @@ class MemoryStore:
         joined = joined.group_by("owner").agg(pl.col("value").str.join(", "))
         return wanted.join(joined, on="owner", how="left", maintain_order="left")["value"].to_list()
 
+    @cached_property
+    def edge_facts(self) -> tuple[np.ndarray, pl.DataFrame]:
+        """The edge properties that may be read, in order of their edges, and those edges."""
+        properties = self.frames.edge_properties
+        allowed = list(filter(self.exposure.allows_property, properties["name"].unique()))
+        kept = properties.filter(pl.col("name").is_in(allowed), _IS_SHORT)
+        kept = kept.sort("owner", maintain_order=True)
+        return kept["owner"].to_numpy().astype(np.int64), kept
+
     def check_writable(self) -> None:
         raise InputError("Only a Neo4j graph can be written to; this one is in memory.")
 
@@ -120,9 +131,7 @@ class MemoryStore:
     @cached_property
     def _short_properties(self) -> dict[str, pl.DataFrame]:
         """Each label's properties without the blobs. Nodes with no label are under ""."""
-        short = self.frames.node_properties.filter(
-            pl.col("value").str.len_chars() <= MAX_VALUE_LENGTH
-        )
+        short = self.frames.node_properties.filter(_IS_SHORT)
         kinds = self.frames.kinds[short["owner"].to_numpy()]
         members: dict[str, list[int]] = {}
         for kind, labels in enumerate(self.frames.label_sets):

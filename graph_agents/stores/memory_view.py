@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from graph_agents.stores.exposure import MAX_VALUE_LENGTH
 from graph_agents.stores.protocol import Edges, Node, Relation, Step
 
 if TYPE_CHECKING:
@@ -90,6 +89,7 @@ class MemoryView:
     ) -> None:
         self._store = store
         self._index = index
+        self._seen: dict[int, Node] = {}
         self._first_value = len(store.frames.keys)
         self._masks = None if node_mask is None or edge_mask is None else (node_mask, edge_mask)
 
@@ -106,6 +106,9 @@ class MemoryView:
             if kept := [n for n in nodes if (values or n < self._first_value) and self._holds(n)]:
                 found[names[i]] = kept
         return found
+
+    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        return {}
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
         frames = self._store.frames
@@ -149,26 +152,29 @@ class MemoryView:
         return self._edges(np.random.default_rng(0).permutation(rows), limit)
 
     def nodes(self, nodes: Sequence[int] | np.ndarray) -> list[Node]:
-        frames, allows = self._store.frames, self._store.exposure.allows_label
-        ids = np.asarray(nodes, np.int64)
-        own = np.minimum(ids, self._first_value - 1)
-        labels = [tuple(filter(allows, labels)) for labels in frames.label_sets]
-        columns = (frames.keys.gather(own), self._index.names.gather(ids), frames.kinds[own])
-        return [
-            Node(key, name, labels[kind])
-            if node < self._first_value
-            else Node(name, name, (), True)
-            for node, key, name, kind in zip(ids, *columns, strict=True)
-        ]
+        wanted = np.asarray(nodes, np.int64).tolist()
+        if new := [node for node in wanted if node not in self._seen]:
+            frames, allows = self._store.frames, self._store.exposure.allows_label
+            labels = [tuple(filter(allows, labels)) for labels in frames.label_sets]
+            own = np.minimum(new, self._first_value - 1)
+            columns = (_take(frames.keys, own.tolist()), _take(self._index.names, new))
+            for node, key, name, kind in zip(
+                new, *columns, frames.kinds[own].tolist(), strict=True
+            ):
+                is_value = node >= self._first_value
+                self._seen[node] = (
+                    Node(name, name, (), True) if is_value else Node(key, name, labels[kind])
+                )
+        return [self._seen[node] for node in wanted]
 
     def edge_properties(self, edge: int) -> dict[str, str]:
-        properties = self._store.frames.edge_properties
-        if edge < 0 or properties.is_empty():
+        owners, properties = self._store.edge_facts
+        if not len(owners):
             return {}
+        start, end = owners.searchsorted(np.array([edge, edge + 1]))
         found: dict[str, list[str]] = {}
-        for _, name, value in properties.filter(pl.col("owner") == edge).iter_rows():
-            if self._store.exposure.allows_property(name) and len(value) <= MAX_VALUE_LENGTH:
-                found.setdefault(name, []).append(value)
+        for _, name, value in properties[start:end].iter_rows():
+            found.setdefault(name, []).append(value)
         return {name: ", ".join(values) for name, values in sorted(found.items())}
 
     def texts(self, nodes: Sequence[int] | np.ndarray, name: str) -> list[str | None]:
@@ -196,3 +202,8 @@ class MemoryView:
         return Edges(
             source, index.target[kept].astype(np.int64), index.edge[kept], len(rows) > limit
         )
+
+
+def _take(column: pl.Series, rows: list[int]) -> list[str]:
+    """A gather costs as much as some fifty single look-ups before it starts."""
+    return [column.item(row) for row in rows] if len(rows) < 50 else column.gather(rows).to_list()

@@ -16,11 +16,12 @@ from graph_agents.stores.exposure import MAX_NAME_LENGTH, Exposure
 from graph_agents.stores.frames import as_text
 from graph_agents.stores.neo4j_catalog import Catalog, Indexes, Run
 from graph_agents.stores.neo4j_connection import BULK_SECONDS, Connection
-from graph_agents.stores.neo4j_view import MAX_TEXT_LENGTH, Neo4jView
-from graph_agents.stores.protocol import GraphView, NodeTable, Scalar, Where
+from graph_agents.stores.neo4j_view import MAX_TEXT_LENGTH, KnownValues, Neo4jView
+from graph_agents.stores.protocol import GraphView, NodeTable, Relation, Scalar, Where
 
 WRITE_BATCH = 5_000
 _VALUE_SCAN_NODES = 100_000
+_MAX_VALUES = 200_000
 
 
 class Neo4jStore:
@@ -30,6 +31,7 @@ class Neo4jStore:
         self.connection = connection
         self.exposure = exposure
         self._catalog: Catalog | None = None
+        self._values: KnownValues | None = None
         with connection.transaction() as run:
             [[self._database_id]] = run("CALL db.info() YIELD id RETURN id")
             visible = cypher.visible("n", exposure)
@@ -50,7 +52,10 @@ class Neo4jStore:
     def read(self, where: Where | None = None) -> Iterator[GraphView]:
         texts = {name: as_text(value) for name, value in (where or {}).items()}
         with self.connection.transaction() as run:
-            yield Neo4jView(partial(run, where=texts), self._current(run))
+            catalog = self._current(run)
+            yield Neo4jView(
+                partial(run, where=texts), catalog, partial(self._known_values, run, catalog)
+            )
 
     def exposed(self) -> dict[str, list[str]]:
         with self.connection.transaction() as run:
@@ -63,24 +68,14 @@ class Neo4jStore:
         }
 
     def names(self, limit: int) -> list[str]:
-        found: dict[str, None] = {}
         self._catalog = None  # the caller is refreshing: see new indexes and properties too
         with self.connection.transaction(seconds=BULK_SECONDS) as run:
             catalog = self._current(run)
-            neo4j_catalog.advise_indexes(run, catalog)
-            places = [(label, name, limit) for label, name in catalog.spellings()]
-            places += [(r.owner, r.name, _VALUE_SCAN_NODES) for r in catalog.relations if r.owner]
-            for label, name, scanned in places:
-                if len(found) < limit:
-                    [[texts]] = run(
-                        f"""MATCH (n:{quoted(label)}) WHERE {cypher.visible("n", self.exposure)}
-                        WITH n LIMIT $scanned
-                        UNWIND {cypher.texts(f"n.{quoted(name)}", MAX_NAME_LENGTH)} AS text
-                        RETURN collect(DISTINCT text)""",
-                        scanned=scanned,
-                        where={},
-                    )
-                    found.update(dict.fromkeys(texts))
+            neo4j_catalog.advise_indexes(catalog)
+            self._values = None
+            found = dict.fromkeys(self._known_values(run, catalog))
+            for label, name in catalog.spellings():
+                found |= dict.fromkeys(self._texts(run, label, name, max(limit - len(found), 0)))
         return list(found)[:limit]
 
     def table(self, properties: Sequence[str]) -> NodeTable:
@@ -144,6 +139,30 @@ class Neo4jStore:
 
     def close(self) -> None:
         self.connection.close()
+
+    def _known_values(self, run: Run, catalog: Catalog) -> KnownValues:
+        """Where each value was seen, so that finding one scans no other property."""
+        known = self._values
+        if known is None:
+            facts = [relation for relation in catalog.relations if relation.owner]
+            places: dict[str, list[Relation]] = {}
+            for fact in facts:
+                texts = self._texts(run, fact.owner or "", fact.name, _VALUE_SCAN_NODES)
+                for text in texts[: _MAX_VALUES // len(facts)]:
+                    places.setdefault(text, []).append(fact)
+            known = self._values = places
+        return known
+
+    def _texts(self, run: Run, label: str, name: str, nodes: int) -> list[str]:
+        """The distinct values of a property, on at most so many nodes."""
+        [[texts]] = run(
+            f"""MATCH (n:{quoted(label)}) WHERE {cypher.visible("n", self.exposure)}
+            WITH n LIMIT $nodes UNWIND {cypher.texts(f"n.{quoted(name)}", MAX_NAME_LENGTH)} AS text
+            RETURN collect(DISTINCT text)""",
+            nodes=nodes,
+            where={},
+        )
+        return list(texts)
 
     def _keyed_catalog(self) -> Catalog:
         with self.connection.transaction() as run:

@@ -14,7 +14,7 @@ from graph_agents.stores.protocol import Relation
 logger = logging.getLogger(__name__)
 
 SAMPLE_NODES = 2_000
-INDEX_ADVICE_NODES = 10_000  # scanning fewer takes a few milliseconds
+QUICK_SCAN_NODES = 10_000  # scanning fewer takes a few milliseconds
 
 Run = Callable[..., list[list[Any]]]
 
@@ -41,6 +41,7 @@ class Catalog:
     indexes: Indexes
     layouts: dict[str, LabelLayout]
     stored_as: dict[tuple[str, str], str | None]
+    sizes: dict[str, int]
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -59,6 +60,19 @@ class Catalog:
     @cached_property
     def properties(self) -> list[str]:
         return list(filter(self.exposure.allows_property, self.tokens[2]))
+
+    @cached_property
+    def quick_facts(self) -> list[Relation]:
+        """The properties that can be searched by value without a long scan."""
+        return [
+            r
+            for r in self.relations
+            if r.owner
+            and (self.sizes[r.owner] < QUICK_SCAN_NODES or self.is_indexed(r.owner, r.name))
+        ]
+
+    def is_indexed(self, label: str, name: str) -> bool:
+        return (label, name) in self.indexes.searchable
 
     def spellings(self) -> Iterator[tuple[str, str]]:
         """Each label and property that holds names or aliases."""
@@ -92,7 +106,7 @@ def read_indexes(rows: list[list[Any]]) -> Indexes:
 
 
 def read_catalog(run: Run, exposure: Exposure, tokens: list[list[str]], found: Indexes) -> Catalog:
-    layouts, stored_as = {}, {}
+    layouts, stored_as, sizes = {}, {}, {}
     for label in filter(exposure.allows_label, tokens[0]):
         rows = run(
             f"""MATCH (n:{quoted(label)}) WHERE {cypher.visible("n", exposure)}
@@ -102,25 +116,25 @@ def read_catalog(run: Run, exposure: Exposure, tokens: list[list[str]], found: I
             RETURN name, count(*), count(DISTINCT value), collect(DISTINCT type)""",
             where={},
         )
+        [[sizes[label]]] = run(f"MATCH (n:{quoted(label)}) RETURN count(n)")
         sample = []
         for name, nodes, distinct, types in rows:
             stored_as[label, name] = types[0].removesuffix(" NOT NULL") if len(types) == 1 else None
             sample.append(PropertySample(name, nodes, distinct, stored_as[label, name] == "STRING"))
         layouts[label] = exposure.lay_out(label, sample, exposure.key or found.keys.get(label))
-    return Catalog(exposure, tokens, found, layouts, stored_as)
+    return Catalog(exposure, tokens, found, layouts, stored_as, sizes)
 
 
-def advise_indexes(run: Run, catalog: Catalog) -> None:
+def advise_indexes(catalog: Catalog) -> None:
     """Log the statement for each index that linking needs and the database lacks."""
     for label, name in catalog.spellings():
         indexable = catalog.stored_as.get((label, name)) in ("STRING", "INTEGER")
-        if indexable and (label, name) not in catalog.indexes.searchable:
-            [[count]] = run(f"MATCH (n:{quoted(label)}) RETURN count(n)")
-            if count >= INDEX_ADVICE_NODES:
-                logger.warning(
-                    "Each question scans %d nodes. To avoid it: CREATE INDEX FOR (n:%s) ON (n.%s)",
-                    *(count, quoted(label), quoted(name)),
-                )
+        large = catalog.sizes[label] >= QUICK_SCAN_NODES
+        if indexable and large and not catalog.is_indexed(label, name):
+            logger.warning(
+                "Each question scans %d nodes. To avoid it: CREATE INDEX FOR (n:%s) ON (n.%s)",
+                *(catalog.sizes[label], quoted(label), quoted(name)),
+            )
 
 
 def _first_of(node: str, properties: dict[str, str]) -> str:

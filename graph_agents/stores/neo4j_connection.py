@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 import neo4j
 from neo4j.exceptions import AuthError, DriverError, Neo4jError
@@ -30,12 +30,17 @@ class Connection:
     @classmethod
     def open(cls, uri: str, auth: tuple[str, str] | None, database: str | None) -> "Connection":
         """Credentials come from `auth`, else the URI, else the environment."""
-        parts = urlsplit(uri)
-        address = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        if auth is None and parts.password is not None:
-            auth = (unquote(parts.username or ""), unquote(parts.password))
+        scheme, _, rest = uri.partition("://")
+        login, _, host = rest.rpartition("@")  # not `urlsplit`: a password may hold "/" or "#"
+        address = f"{scheme}://{host}"
+        if auth is None and ":" in login:
+            user, _, password = login.partition(":")
+            auth = (unquote(user), unquote(password))
         if auth is None and "NEO4J_PASSWORD" in os.environ:
             auth = (os.environ.get("NEO4J_USERNAME") or "neo4j", os.environ["NEO4J_PASSWORD"])
+        unusable = InputError("That is not a Neo4j URI: write it as neo4j://host:7687.")
+        if not scheme.startswith(("bolt", "neo4j")):
+            raise unusable
         try:
             driver = neo4j.GraphDatabase.driver(
                 address,
@@ -47,7 +52,7 @@ class Connection:
             )
         except (DriverError, ValueError):
             # Not chained, nor quoted: a URI that does not parse may hold a password.
-            raise InputError("That is not a Neo4j URI: write it as neo4j://host:7687.") from None
+            raise unusable from None
         return cls(driver, database or os.environ.get("NEO4J_DATABASE") or None, address)
 
     @contextmanager

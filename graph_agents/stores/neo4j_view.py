@@ -4,7 +4,7 @@ Each query's text depends on one step at most, so the server plans it once and r
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,11 +20,14 @@ MAX_TEXT_LENGTH = 1_000_000
 _HUB_DEGREE = 2_000
 _BY_ID = "UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id"
 
+KnownValues = Mapping[str, Sequence[Relation]]  # each value, and the properties that have it
+
 
 class Neo4jView:
     """A `GraphView`. It numbers nodes and edges as it meets them."""
 
-    def __init__(self, run: Run, catalog: Catalog) -> None:
+    def __init__(self, run: Run, catalog: Catalog, known_values: Callable[[], KnownValues]) -> None:
+        self._known_values = known_values
         self._run = run
         self._catalog = catalog
         self._visible = cypher.visible("m", catalog.exposure)
@@ -32,28 +35,22 @@ class Neo4jView:
         self._ids: list[str] = []
         self._nodes: list[Node] = []
         self._edge_properties: list[list[Any]] = []
-        self._value_steps: dict[int, set[Step]] = {}
 
     def relations(self) -> Sequence[Relation]:
         return self._catalog.relations
 
     def find(self, names: Sequence[str], *, values: bool = False) -> dict[str, list[int]]:
         found = self._lookup(list(self._catalog.spellings()), names)
-        facts = [r for r in self.relations() if r.owner is not None]
-        if values and facts and names:
-            branches = [
-                f"""MATCH (m:{quoted(r.owner or "")})
-                WHERE {self._catalog.is_among("m", r.owner or "", r.name, "$texts")}
-                AND {self._visible} UNWIND {cypher.texts(f"m.{quoted(r.name)}")} AS text
-                WITH DISTINCT text WHERE text IN $texts RETURN text, {i} AS fact"""
-                for i, r in enumerate(facts)
-            ]
-            for text, fact in self._run(" UNION ALL ".join(branches), texts=list(names)):
-                node = self._value(text)
-                self._value_steps.setdefault(node, set()).add(Step(facts[fact], False))
-                if node not in found.setdefault(text, []):
-                    found[text].append(node)
+        wanted: dict[Relation, list[str]] = {}
+        for text in names if values else ():
+            for fact in self._known_values().get(text, ()):
+                wanted.setdefault(fact, []).append(text)
+        for text, nodes in self._find_values(wanted).items():
+            found[text] = [*found.get(text, ()), *nodes]
         return found
+
+    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        return self._find_values(dict.fromkeys(self._catalog.quick_facts, texts))
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
         found = self._lookup(list(self._catalog.keys.items()), keys)
@@ -94,10 +91,7 @@ class Neo4jView:
                 linked = {Step(Relation(t), way == 0) for way in (0, 1) for t in ways[way]}
             found[node] = (linked & types) | (own & facts)
         to_owners = {step.reversed() for step in facts}
-        return [
-            self._value_steps.get(n, to_owners) if self._nodes[n].is_value else found.get(n, set())
-            for n in nodes
-        ]
+        return [to_owners if self._nodes[n].is_value else found.get(n, set()) for n in nodes]
 
     def follow(self, nodes: np.ndarray, step: Step, limit: int) -> Edges:
         name, owner = step.relation
@@ -159,6 +153,18 @@ class Neo4jView:
             ids = [self._ids[n] for n in nodes if not self._nodes[n].is_value]
             found = {row[0]: ", ".join(row[1]) for row in self._run(query, ids=ids, name=name)}
         return [found.get(self._ids[node]) or None for node in nodes]
+
+    def _find_values(self, wanted: Mapping[Relation, Sequence[str]]) -> dict[str, list[int]]:
+        """A value exists only if a node that this view may see holds it."""
+        found = {}
+        for fact, texts in wanted.items():
+            label = fact.owner or ""
+            query = f"""UNWIND $texts AS text WITH text WHERE EXISTS {{ MATCH (m:{quoted(label)})
+                WHERE {self._catalog.is_among("m", label, fact.name, "[text]")} AND {self._visible}
+                }} RETURN text"""
+            for (text,) in self._run(query, texts=list(texts)):
+                found[text] = [self._value(text)]
+        return found
 
     def _lookup(self, places: list[tuple[str, str]], texts: Sequence[str]) -> dict[str, list[int]]:
         """The nodes that have one of the texts in one of the (label, property) places."""

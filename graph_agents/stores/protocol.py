@@ -71,7 +71,13 @@ class GraphView(Protocol):
         """Every relation that may be read right now."""
 
     def find(self, names: Sequence[str], *, values: bool = False) -> dict[str, list[int]]:
-        """The nodes with exactly these names or aliases; with `values`, the value nodes too."""
+        """The nodes with exactly these names or aliases; with `values`, the value nodes too.
+
+        A live store looks only for the values that its `names` last listed.
+        """
+
+    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        """The value nodes that `find` does not know of. It may scan, so it is the last resort."""
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
         """The nodes with these keys."""

@@ -68,10 +68,11 @@ class LocalNeo4j:
     def start(self) -> None:
         self._configure()
         java = Path(os.environ["JAVA_HOME"], "bin", "java") if "JAVA_HOME" in os.environ else "java"
+        classes = os.pathsep.join(str(f / "*") for f in (fetch_libraries(), self.home / "plugins"))
         opened = ("java.nio", "java.io", "sun.nio.ch")
         entry = "CommunityEntryPoint" if VERSION.startswith("5.") else "Neo4jCommunity"
         command = [
-            *(str(java), f"-Xmx{self.heap}", "-cp", str(fetch_libraries() / "*")),
+            *(str(java), f"-Xmx{self.heap}", "-cp", classes),
             *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in opened),
             *(f"org.neo4j.server.{entry}", f"--home-dir={self.home}"),
             *(f"--config-dir={self.home / 'conf'}", "--console-mode"),
@@ -98,6 +99,8 @@ class LocalNeo4j:
             "dbms.security.auth_enabled": "true",
             "dbms.usage_report.enabled": "false",
             "client.allow_telemetry": "false",
+            # The driver gives up on a frozen server after twice this long; by default, two minutes.
+            "server.bolt.connection_keep_alive": "10s",
             "db.tx_log.preallocate": "false",
             "initial.dbms.default_database": "graph",
         }

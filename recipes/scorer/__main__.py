@@ -19,7 +19,7 @@ from recipes.scorer.curriculum import Curriculum
 
 ANCHORS = 2_000
 BATCH = 48
-TEMPERATURE = 1.0
+TEMPERATURE = 1.2  # chosen on dev questions: real wording is less sure than practice
 
 
 def chain_losses(

@@ -84,6 +84,9 @@ def test_a_write_is_seen_by_the_next_question(neo4j, untaught):
     assert names(retriever.search("Where was the founder of Trelwick Mills born?")) == ["Frankfurt"]
     assert names(retriever.search("What is the revenue of Trelwick Mills?")) == ["12"]
 
+    neo4j.run("MATCH (n:Firm) SET n.county = 'Kerrowdale'")
+    assert names(retriever.search("Which firms are in Kerrowdale?")) == ["Trelwick Mills"]
+
     assert retriever.search("Who founded Trelwik Mills?").status == "no_entity"
     retriever.refresh()
     assert names(retriever.search("Who founded Trelwik Mills?")) == ["Otto Hahn"]

@@ -19,7 +19,7 @@ from graph_agents.stores.exposure import words_of
 BATCH = 32
 STEPS = 100
 _MOST_STEPS = 600
-_RATE, _EXAMPLE_RATE = 2e-4, 7e-4
+_RATE, _EXAMPLE_RATE = 1e-4, 7e-4
 _GUESSED_NOUNS = 4
 
 
