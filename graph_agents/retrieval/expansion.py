@@ -2,7 +2,7 @@
 
 import heapq
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from graph_agents.retrieval.walking import Layer, Walker
 
 MAX_FETCHES = 40
 NEGLIGIBLE = 0.007  # of the weight already found
+_ONLY_AN_ALTERNATIVE = 0.1
 _UNSEEN_PAIR = math.log(0.05)  # tried later, since the sample behind the schema can miss a pair
 _LISTABLE_NODES = 40
 _FIRST_SLOTS = np.array([first_slot(length) for length in range(1, MAX_HOPS + 1)])
@@ -67,7 +68,12 @@ def expand(
 ) -> list[Found]:
     """The chains from `seeds` that carry nearly all the weight of those that exist."""
     found, mass = [], 0.0
-    for fetches, (bound, chain) in enumerate(explore(walker, schema, reading, seeds, max_hops)):
+
+    def outweighed(bound: float) -> bool:
+        return math.exp(bound) < _ONLY_AN_ALTERNATIVE * mass
+
+    search = explore(walker, schema, reading, seeds, max_hops, outweighed)
+    for fetches, (bound, chain) in enumerate(search):
         if fetches >= 2 * MAX_FETCHES or math.exp(bound) < NEGLIGIBLE * mass:
             break
         if chain:
@@ -77,12 +83,18 @@ def expand(
 
 
 def explore(
-    walker: Walker, schema: Schema, reading: Reading, seeds: Layer, max_hops: int
+    walker: Walker,
+    schema: Schema,
+    reading: Reading,
+    seeds: Layer,
+    max_hops: int,
+    outweighed: Callable[[float], bool] = lambda bound: False,
 ) -> Iterator[tuple[float, Found | None]]:
     """Best-first search over prefixes.
 
     It yields twice for each fetch: before, so that the caller can stop on the log share of all that
-    the prefix could lead to, and after, with the chain if it exists.
+    the prefix could lead to, and after, with the chain if it exists. A prefix whose log share is
+    `outweighed` can give no answer, only alternatives, so a hub on it is not read in full.
     """
     together = schema.tensors.together.numpy()
     queue: list[tuple[float, int, Layer, tuple[int, ...], np.ndarray]] = []
@@ -99,7 +111,8 @@ def explore(
         yield -negative, None
         step = int(weights.argmax())
         weights[step] = -np.inf
-        child, chain = walker.step(layer, schema.steps[step]), (*prefix, step)
+        child = walker.step(layer, schema.steps[step], glance=outweighed(-negative))
+        chain = (*prefix, step)
         if len(child.nodes) and len(chain) < max_hops:
             doubt = _UNSEEN_PAIR * (1 - together[step ^ 1])
             offer(child, chain, reading.next_steps(chain, max_hops) - reading.total + doubt)

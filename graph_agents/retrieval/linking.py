@@ -135,8 +135,8 @@ class Linker:
     def _approximate(self, unknown: Mention) -> list[Mention]:
         """Nodes that an unknown name may stand for. The name's ends are unsure by a word."""
         written = sorted(self._as_written(unknown.start, unknown.end))
-        if found := self.view.find_new_values(written):
-            seeds = [Seeds(np.unique(list(found.values())))]
+        if found := self.view.find_by_scan(written):
+            seeds = [Seeds(np.unique(np.concatenate(list(found.values()))))]
             return [self._mention(unknown.start, unknown.end, _KNOWN, seeds)]
         starts = range(max(unknown.start - 2, 0), unknown.start + 2)
         ends = range(unknown.end - 1, min(unknown.end + 2, len(self.words)) + 1)

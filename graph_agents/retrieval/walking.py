@@ -7,6 +7,7 @@ import numpy as np
 
 from graph_agents.stores.protocol import Edges, GraphView, Step
 
+_GLANCE = 50
 _NO_EDGES = Edges(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int64))
 
 
@@ -49,9 +50,11 @@ class Walker:
     view: GraphView
     fan_out: int
 
-    def step(self, layer: Layer, step: Step) -> Layer:
+    def step(self, layer: Layer, step: Step, *, glance: bool = False) -> Layer:
+        """With `glance`, read only enough to show a few nodes."""
         if step not in layer.children:
-            edges = self.view.follow(layer.nodes, step, self.fan_out)
+            limit = min(self.fan_out, _GLANCE) if glance else self.fan_out
+            edges = self.view.follow(layer.nodes, step, limit)
             layer.children[step] = layer.extended(step, _without_u_turns(layer, step, edges))
         return layer.children[step]
 

@@ -107,7 +107,7 @@ class MemoryView:
                 found[names[i]] = kept
         return found
 
-    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
+    def find_by_scan(self, texts: Sequence[str]) -> dict[str, list[int]]:
         return {}
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:

@@ -1,8 +1,8 @@
 """What a Neo4j database holds, learned from its catalogue and a bounded sample of each label."""
 
 import logging
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -42,6 +42,7 @@ class Catalog:
     layouts: dict[str, LabelLayout]
     stored_as: dict[tuple[str, str], str | None]
     sizes: dict[str, int]
+    covered: Sequence[tuple[str, str]] = ()  # spellings that another label's index finds too
 
     @cached_property
     def keys(self) -> dict[str, str]:
@@ -122,7 +123,19 @@ def read_catalog(run: Run, exposure: Exposure, tokens: list[list[str]], found: I
             stored_as[label, name] = types[0].removesuffix(" NOT NULL") if len(types) == 1 else None
             sample.append(PropertySample(name, nodes, distinct, stored_as[label, name] == "STRING"))
         layouts[label] = exposure.lay_out(label, sample, exposure.key or found.keys.get(label))
-    return Catalog(exposure, tokens, found, layouts, stored_as, sizes)
+    catalog = Catalog(exposure, tokens, found, layouts, stored_as, sizes)
+    return replace(
+        catalog, covered=[p for p in catalog.spellings() if _is_covered(run, catalog, *p)]
+    )
+
+
+def _is_covered(run: Run, catalog: Catalog, label: str, name: str) -> bool:
+    """Loaders often index one label that every node carries beside its own."""
+    return not catalog.is_indexed(label, name) and any(
+        not run(f"MATCH (n:{quoted(label)}) WHERE NOT n:{quoted(other)} RETURN 1 LIMIT 1")
+        for other, same in catalog.spellings()
+        if same == name and catalog.is_indexed(other, name)
+    )
 
 
 def advise_indexes(catalog: Catalog) -> None:
@@ -130,7 +143,8 @@ def advise_indexes(catalog: Catalog) -> None:
     for label, name in catalog.spellings():
         indexable = catalog.stored_as.get((label, name)) in ("STRING", "INTEGER")
         large = catalog.sizes[label] >= QUICK_SCAN_NODES
-        if indexable and large and not catalog.is_indexed(label, name):
+        served = catalog.is_indexed(label, name) or (label, name) in catalog.covered
+        if indexable and large and not served:
             logger.warning(
                 "Each question scans %d nodes. To avoid it: CREATE INDEX FOR (n:%s) ON (n.%s)",
                 *(catalog.sizes[label], quoted(label), quoted(name)),

@@ -40,7 +40,8 @@ class Neo4jView:
         return self._catalog.relations
 
     def find(self, names: Sequence[str], *, values: bool = False) -> dict[str, list[int]]:
-        found = self._lookup(list(self._catalog.spellings()), names)
+        covered = self._catalog.covered
+        found = self._lookup([p for p in self._catalog.spellings() if p not in covered], names)
         wanted: dict[Relation, list[str]] = {}
         for text in names if values else ():
             for fact in self._known_values().get(text, ()):
@@ -49,8 +50,9 @@ class Neo4jView:
             found[text] = [*found.get(text, ()), *nodes]
         return found
 
-    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
-        return self._find_values(dict.fromkeys(self._catalog.quick_facts, texts))
+    def find_by_scan(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        values = self._find_values(dict.fromkeys(self._catalog.quick_facts, texts))
+        return values | self._lookup(self._catalog.covered, texts)
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
         found = self._lookup(list(self._catalog.keys.items()), keys)

@@ -76,8 +76,8 @@ class GraphView(Protocol):
         A live store looks only for the values that its `names` last listed.
         """
 
-    def find_new_values(self, texts: Sequence[str]) -> dict[str, list[int]]:
-        """The value nodes that `find` does not know of. It may scan, so it is the last resort."""
+    def find_by_scan(self, texts: Sequence[str]) -> dict[str, list[int]]:
+        """What `find` can miss because it is new. It may scan, so it is the last resort."""
 
     def find_keys(self, keys: Sequence[str]) -> dict[str, list[int]]:
         """The nodes with these keys."""

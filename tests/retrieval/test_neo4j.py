@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from neo4j import Transaction
 
 from graph_agents import SAMPLE_GRAPH, load_graph
 from tests.support import graphs
@@ -132,3 +133,24 @@ def test_a_rare_edge_beside_a_hub_is_found(neo4j, untaught):
     assert (names(rare), rare.truncated) == (["Quiet Agent"], False)
     crowd = retriever.search("Who follows Big Star?")
     assert (crowd.total, crowd.truncated) == (2000, True)
+
+
+def test_no_question_scans_an_indexed_graph(neo4j, untaught, monkeypatch):
+    load_graph(SAMPLE_GRAPH, neo4j.uri, auth=neo4j.auth)
+    neo4j.run("MATCH (n)-[:born_in]->() SET n:Person")  # found through the index on Entity
+    retriever = untaught(neo4j.open())
+    asked, run = [], Transaction.run
+    with monkeypatch.context() as patch:
+        patch.setattr(Transaction, "run", lambda *call: asked.append(call[1:]) or run(*call))
+        assert names(retriever.search("Where was the child of Niels Bohr born?")) == ["Copenhagen"]
+
+    def operators(plan):
+        return {plan["operatorType"]}.union(*map(operators, plan.get("children", [])))
+
+    profiles = [neo4j.driver.execute_query(f"PROFILE {q}", p).summary.profile for q, p in asked]
+    used = " ".join(set().union(*map(operators, profiles)))
+    assert "NodeIndexSeek" in used
+    assert "Scan" not in used
+
+    neo4j.run("MATCH (c {name: 'Vienna'}) CREATE (:Person {name: 'Karl Newman'})-[:born_in]->(c)")
+    assert names(retriever.search("Where was Karl Newman born?")) == ["Vienna"]
