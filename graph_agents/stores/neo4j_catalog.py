@@ -122,20 +122,31 @@ def read_catalog(run: Run, exposure: Exposure, tokens: list[list[str]], found: I
         for name, nodes, distinct, types in rows:
             stored_as[label, name] = types[0].removesuffix(" NOT NULL") if len(types) == 1 else None
             sample.append(PropertySample(name, nodes, distinct, stored_as[label, name] == "STRING"))
-        layouts[label] = exposure.lay_out(label, sample, exposure.key or found.keys.get(label))
+        key = exposure.key or found.keys.get(label) or _shared_key(run, found, label, sample)
+        layouts[label] = exposure.lay_out(label, sample, key)
     catalog = Catalog(exposure, tokens, found, layouts, stored_as, sizes)
     return replace(
         catalog, covered=[p for p in catalog.spellings() if _is_covered(run, catalog, *p)]
     )
 
 
+def _shared_key(run: Run, found: Indexes, label: str, sample: list[PropertySample]) -> str | None:
+    present = {each.name for each in sample}
+    keys = ((other, key) for other, key in found.keys.items() if key in present)
+    return next((key for other, key in keys if _always_with(run, label, other)), None)
+
+
 def _is_covered(run: Run, catalog: Catalog, label: str, name: str) -> bool:
-    """Loaders often index one label that every node carries beside its own."""
     return not catalog.is_indexed(label, name) and any(
-        not run(f"MATCH (n:{quoted(label)}) WHERE NOT n:{quoted(other)} RETURN 1 LIMIT 1")
+        _always_with(run, label, other)
         for other, same in catalog.spellings()
         if same == name and catalog.is_indexed(other, name)
     )
+
+
+def _always_with(run: Run, label: str, other: str) -> bool:
+    """Loaders often index and constrain one label that every node carries beside its own."""
+    return not run(f"MATCH (n:{quoted(label)}) WHERE NOT n:{quoted(other)} RETURN 1 LIMIT 1")
 
 
 def advise_indexes(catalog: Catalog) -> None:

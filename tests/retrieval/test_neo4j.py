@@ -139,6 +139,7 @@ def test_no_question_scans_an_indexed_graph(neo4j, untaught, monkeypatch):
     load_graph(SAMPLE_GRAPH, neo4j.uri, auth=neo4j.auth)
     neo4j.run("MATCH (n)-[:born_in]->() SET n:Person")  # found through the index on Entity
     retriever = untaught(neo4j.open())
+    retriever.search("Who discovered radium?")  # the first question samples each relation
     asked, run = [], Transaction.run
     with monkeypatch.context() as patch:
         patch.setattr(Transaction, "run", lambda *call: asked.append(call[1:]) or run(*call))
