@@ -35,7 +35,11 @@ def worded_examples(
         practice.chain(practice.rng.choice([2, 2, 3])) for _ in range(chains - len(sampled))
     ]
     prompts = {chain: _PROMPT.format(facts=_facts(practice.schema, chain)) for chain in sampled}
-    estimate = caller.estimate(max(prompts.values(), key=len), REPLY_TOKENS) * len(prompts)
+    each = caller.estimate(max(prompts.values(), key=len), REPLY_TOKENS)
+    # Cut to the budget now, so that single steps come first whichever thread is quickest.
+    while len(prompts) > 1 and not caller.meter.allows(each * len(prompts)):
+        prompts.popitem()
+    estimate = each * len(prompts)
     caller.meter.check_job("Wording questions", estimate)
     logger.info("Wording questions will take up to %s.", estimate)
 
