@@ -8,6 +8,7 @@ import typer
 
 from graph_agents.cli import options
 from graph_agents.errors import InputError
+from graph_agents.parallel.workers import batched
 
 
 def ask(
@@ -25,6 +26,7 @@ def ask(
     k: Annotated[int, typer.Option("--k", "-k", help="The most answers to list.")] = 50,
     as_json: options.Json = False,
     html: options.Html = None,
+    ray: options.Ray = 0,
 ) -> None:
     """Answer questions from a graph, each with its evidence paths."""
     if (question is None) == (questions is None):
@@ -46,8 +48,8 @@ def ask(
     reader = Caller(llm) if llm else None
     retriever = GraphRetriever.from_graph(store, scorer=scorer, k=k, where=narrowed(*filters))
     rows = []
-    for start in range(0, len(texts), BATCH):
-        for result in retriever.search_many(texts[start : start + BATCH], entities=entity or ()):
+    for batch in [texts] if ray else batched(texts, BATCH):  # each call sends workers the graph
+        for result in retriever.search_many(batch, entities=entity or (), ray=ray):
             row = result.to_dict()
             if reader:
                 row["reply"] = read(reader, row).text

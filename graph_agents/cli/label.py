@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from graph_agents.cli import labeler_options as given
-from graph_agents.cli.options import Html, Key, Llm
+from graph_agents.cli.options import Html, Key, Llm, Ray
 from graph_agents.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ def label(
         bool, typer.Option("--write-back", help="Also store <label>_predicted in Neo4j.")
     ] = False,
     html: Html = None,
+    ray: Ray = 0,
 ) -> None:
     """Label the nodes whose label is empty."""
     for written in filter(None, (out, suspects)):
@@ -68,6 +69,7 @@ def label(
             layers=layers,
             budget=budget,
             precision=precision,
+            ray=ray,
         )
         if estimate:
             typer.echo(f"At most {labeler.estimate()}")

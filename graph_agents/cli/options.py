@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from graph_agents.errors import InputError
+from graph_agents.parallel.workers import Workers
 
 GRAPH_HELP = (
     "A triples file or a Neo4j URI. Credentials come from NEO4J_USERNAME, NEO4J_PASSWORD and "
@@ -24,6 +25,16 @@ Hide = Annotated[
     list[str] | None, typer.Option(help="A label, relationship type or property never to read.")
 ]
 Where = Annotated[list[str] | None, typer.Option(help="PROPERTY=VALUE: read only such nodes.")]
+
+
+def _workers(count: int) -> int:
+    """Checked before the work starts."""
+    return Workers(count).count
+
+
+Ray = Annotated[
+    int, typer.Option(help="Share the work among this many Ray workers.", callback=_workers)
+]
 
 
 def _html_file(path: Path | None) -> Path | None:

@@ -1,7 +1,7 @@
 """The nodes' line to the LLM: prompts that fit, one budget, and a stop when the model is down."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 from langchain_core.messages import BaseMessage
 
@@ -9,6 +9,7 @@ from graph_agents.errors import ModelError
 from graph_agents.labeling.prompts import Prompt
 from graph_agents.llm.calls import Caller
 from graph_agents.llm.usage import Meter
+from graph_agents.parallel.workers import Shared
 
 T = TypeVar("T")
 
@@ -23,17 +24,46 @@ class ModelDownError(ModelError):
     """So many calls failed that this is an outage, and not one node's bad luck."""
 
 
+class Failures:
+    """Tells an outage from bad luck, by the calls that have failed since the last answer."""
+
+    shared_methods: ClassVar[tuple[str, ...]] = ("note", "check")
+
+    def __init__(self) -> None:
+        self.answered = False
+        self._recent: list[str] = []
+
+    def note(self, failure: str | None) -> None:
+        """Record a call. None is an answer."""
+        if failure is None:
+            self.answered, self._recent = True, []
+        else:
+            self._recent.append(failure)
+
+    def check(self, limit: int) -> None:
+        if len(recent := self._recent) >= limit:
+            raise ModelDownError(
+                f"{recent[-1]} ({len(recent)} calls in a row). "
+                "Run again to resume: cached replies are not paid for twice."
+            )
+
+
 class Asker:
     """Shared by the nodes of one layer. A run's config reaches the model through the context."""
 
     def __init__(self, caller: Caller, meter: Meter) -> None:
         self.meter = meter
         self._caller = caller
-        self._answered = False
-        self._failures: list[ModelError] = []  # since the last answer
+        self._failures = Failures()
         stated = (getattr(caller.model, "profile", None) or {}).get("max_input_tokens")
         context = getattr(caller.model, "context_length", stated)
         self._room = min(MAX_PROMPT_TOKENS, context - _ROOM_TO_REPLY if context else 10**9)
+
+    @property
+    def shared(self) -> list[Shared]:
+        """What workers must have in common, for the budget and resuming to hold."""
+        cache = self._caller.cache
+        return [self.meter, self._failures, *([cache] if cache else [])]
 
     def choose(self, prompt: Prompt, choices: Mapping[str, T]) -> T | None:
         """The value of the choice that the model names, or None if it names none."""
@@ -49,25 +79,18 @@ class Asker:
 
     def check_answered(self) -> None:
         """Raise if every call so far has failed."""
-        if self._failures and not self._answered:
-            raise self._down()
+        if not self._failures.answered:
+            self._failures.check(1)
 
     def _call(self, call: Callable[[], T]) -> T:
-        if len(self._failures) >= FAILURES_IN_A_ROW:
-            raise self._down()
+        self._failures.check(FAILURES_IN_A_ROW)
         try:
             reply = call()
         except ModelError as error:
-            self._failures.append(error)
+            self._failures.note(str(error))
             raise
-        self._answered, self._failures = True, []
+        self._failures.note(None)
         return reply
-
-    def _down(self) -> ModelDownError:
-        return ModelDownError(
-            f"{self._failures[-1]} ({len(self._failures)} calls in a row). "
-            "Run again to resume: cached replies are not paid for twice."
-        )
 
     def _fitted(self, prompt: Prompt) -> list[BaseMessage]:
         for length in _TEXT_LENGTHS:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from langchain_core.embeddings import Embeddings
-from langchain_core.runnables import RunnableConfig, ensure_config
+from langchain_core.runnables import RunnableConfig
 from langchain_core.runnables.config import patch_config
 from langchain_core.tools import BaseTool
 
@@ -35,6 +35,7 @@ from graph_agents.labeling.tool import labeler_tool
 from graph_agents.llm.calls import EXPECTED_CHOICE_TOKENS, Caller
 from graph_agents.llm.models import ModelSpec
 from graph_agents.llm.usage import Budget, Meter, Price, Usage
+from graph_agents.parallel.workers import Workers
 from graph_agents.stores.opening import open_graph
 from graph_agents.stores.protocol import GraphStore
 from graph_agents.vectors.embedding import Embedder
@@ -60,6 +61,7 @@ class NodeLabeler:
         price: The LLM's price, for a budget in dollars.
         cache: Where the LLM's replies are kept: the user's cache, a file, or with False nowhere.
         chroma: Search similar nodes in Chroma: True, a server's URL or a client.
+        ray: The number of Ray workers that embed, search and run the agents.
     """
 
     def __init__(
@@ -79,12 +81,13 @@ class NodeLabeler:
         cache: bool | PathLike = True,
         embeddings: Embeddings | None = None,
         chroma: Any = None,
+        ray: int = 0,
     ) -> None:
         if not 1 <= layers <= MAX_LAYERS:
             raise InputError(f"The number of layers is from 1 to {MAX_LAYERS}, not {layers}.")
         if precision is not None and not 0 < precision < 1:
             raise InputError(f"The precision is between 0 and 1, such as 0.95, not {precision}.")
-        self.rounds = Rounds(planner, actions or {}, layers)
+        self.rounds = Rounds(planner, actions or {}, layers, Workers(ray))
         if self.rounds.paper and llm is None:
             raise InputError("The LLM planner needs a model: pass llm=, or --llm.")
         self._source = graph if isinstance(graph, TextGraph) else open_graph(graph)
@@ -93,7 +96,7 @@ class NodeLabeler:
         self.uses_llm = llm is not None
         self._caller = None if llm is None else Caller(llm, price=price, cache=cache)
         self._reading = label, [text] if isinstance(text, str) else text, classes
-        self._embedder, self._layers, self._chroma = Embedder(embeddings), layers, chroma
+        self._embedder, self._layers, self._chroma = Embedder(embeddings, ray=ray), layers, chroma
         self._graph: TextGraph | None = None
         self._study: Study | None = None
         self._lock = threading.Lock()
@@ -145,8 +148,8 @@ class NodeLabeler:
 
         snapshot = Snapshot(study, {}, 1, is_last=True, by_text=bool(self.rounds.paper))
         llm = self.asker(Meter(self.budget)) if self.rounds.paper else None
-        [view] = snapshot.views_of(*study.place(new), [memory], llm)
-        [memory] = run_nodes(self.rounds.node_graph, [(memory, view)], ensure_config(config))
+        [view] = snapshot.views_of(*study.place(new), [memory])
+        [memory] = run_nodes(self.rounds.agent, llm, 1, [(memory, view)])
         return abstaining(memory, abstention_threshold(study, self.precision))
 
     async def alabel_node(

@@ -1,21 +1,23 @@
 """One node's state machine, plan -> act -> remember, and running it for many nodes."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypedDict
 
-from langchain_core.runnables.config import ContextThreadPoolExecutor, RunnableConfig
+from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langgraph.graph import START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime
 
 from graph_agents.errors import BudgetExceededError, InputError, ModelError
 from graph_agents.labeling import evidence_planner
-from graph_agents.labeling.asking import ModelDownError
+from graph_agents.labeling.asking import Asker, ModelDownError
 from graph_agents.labeling.memory import PREDICT, Action, Memory, Planner, View, with_finding
 
 CONCURRENCY = 8  # nodes that may wait on the LLM at once, unless the config says otherwise
 
 NodeGraph = CompiledStateGraph[Any, View, Any, Any]
+Turn = tuple[Memory, View]
 
 
 class NodeState(TypedDict, total=False):
@@ -68,21 +70,32 @@ def build_node_graph(
     return builder.compile(checkpointer=False, name="node_agent")
 
 
+class Agent:
+    """A node graph that can be sent to a worker, which compiles it for itself."""
+
+    def __init__(self, planner: Planner, actions: Mapping[str, Action] | None = None) -> None:
+        self._parts = planner, actions
+        self.graph = build_node_graph(planner, actions)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Agent, self._parts
+
+
 def run_nodes(
-    graph: NodeGraph, turns: Sequence[tuple[Memory, View]], config: RunnableConfig
+    agent: Agent, llm: Asker | None, concurrency: int | None, turns: Sequence[Turn]
 ) -> list[Memory]:
     """Run nodes against a frozen snapshot. No turn depends on another, so any order will do."""
+    graph = agent.graph
 
-    def run(turn: tuple[Memory, View]) -> Memory:
+    def run(turn: Turn) -> Memory:
         memory, view = turn
+        view = replace(view, llm=llm) if llm else view
         return graph.invoke({"memory": memory}, {"recursion_limit": 10}, context=view)["memory"]
 
-    # Threads only pay while nodes wait on a model.
-    waiting = any(view.llm for _, view in turns)
-    workers = config.get("max_concurrency") or (CONCURRENCY if waiting else 1)
-    if workers == 1:
+    threads = concurrency or (CONCURRENCY if llm else 1)  # they pay only while nodes wait
+    if threads == 1:
         return [run(turn) for turn in turns]
-    with ContextThreadPoolExecutor(workers) as pool:
+    with ContextThreadPoolExecutor(threads) as pool:
         return list(pool.map(run, turns))
 
 

@@ -3,7 +3,8 @@
 import logging
 import threading
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -15,10 +16,11 @@ from graph_agents.labeling.asking import Asker
 from graph_agents.labeling.evidence_planner import ACTIONS, plan_by_evidence, plan_to_ask
 from graph_agents.labeling.llm_planner import LlmPlanner
 from graph_agents.labeling.memory import ASK_LLM, Action, Memory, Planner, View
-from graph_agents.labeling.node_graph import build_node_graph, run_nodes
+from graph_agents.labeling.node_graph import Agent, Turn, run_nodes
 from graph_agents.labeling.snapshot import Snapshot
 from graph_agents.labeling.study import Study
 from graph_agents.labeling.weighing import SURE
+from graph_agents.parallel.workers import Workers, batched
 from graph_agents.progress import progress
 
 STOP = "labeling_stop"  # in a config's `configurable`: an event that ends the run when it is set
@@ -33,10 +35,12 @@ Memories = dict[str, Memory]
 class Rounds:
     """Holds the agents' graphs and no state of any run."""
 
-    def __init__(self, planner: str | Planner, actions: Mapping[str, Action], layers: int) -> None:
+    def __init__(
+        self, planner: str | Planner, actions: Mapping[str, Action], layers: int, workers: Workers
+    ) -> None:
         added = {name: action for name, action in actions.items() if name not in ACTIONS}
         self.paper: LlmPlanner | None = None
-        self._most_layers = layers
+        self._most_layers, self._workers = layers, workers
         self._own_planner = planner != "evidence"
         if planner == "llm" or isinstance(planner, LlmPlanner):
             paper = planner if isinstance(planner, LlmPlanner) else LlmPlanner()
@@ -47,8 +51,8 @@ class Rounds:
             planner = partial(plan_by_evidence, also=list(added))
         elif isinstance(planner, str):
             raise InputError(f"The planner is 'evidence' or 'llm', not {planner!r}.")
-        self.node_graph = build_node_graph(planner, actions)
-        self._asking_graph = build_node_graph(plan_to_ask)
+        self.agent = Agent(planner, actions)
+        self._asking_agent = Agent(plan_to_ask)
 
     def layers(self, study: Study) -> int:
         """Cross-validation can tell how many layers pay for the evidence planner only."""
@@ -66,8 +70,7 @@ class Rounds:
         snapshot = Snapshot(study, memories, layer, is_last=is_last, by_text=bool(self.paper))
         active = [memory for memory in memories.values() if not memory["done"]]
         llm = llm if self.paper else None
-        views = partial(snapshot.views, llm=llm)
-        return memories | self._run(f"Layer {layer}", active, views, llm, config)
+        return memories | self._run(f"Layer {layer}", active, snapshot.views, llm, config)
 
     def consult(
         self, study: Study, memories: Memories, calls: int, llm: Asker, config: RunnableConfig
@@ -85,7 +88,7 @@ class Rounds:
 
         def ask(name: str, nodes: list[Memory], weight: float) -> Memories:
             def views(chunk: Sequence[Memory]) -> list[View]:
-                return [snapshot.consultation(memory, llm, weight) for memory in chunk]
+                return [snapshot.consultation(memory, weight) for memory in chunk]
 
             return self._run(name, nodes, views, llm, config)
 
@@ -112,17 +115,24 @@ class Rounds:
         llm: Asker | None,
         config: RunnableConfig,
     ) -> Memories:
-        graph = self._asking_graph if llm and not self.paper else self.node_graph
-        size = max(_CHUNK_WITH_LLM, 4 * (config.get("max_concurrency") or 0)) if llm else _CHUNK
+        agent = self._asking_agent if llm and not self.paper else self.agent
+        concurrency = config.get("max_concurrency")
+        size = max(_CHUNK_WITH_LLM, 4 * (concurrency or 0)) if llm else _CHUNK
         stop = config.get("configurable", {}).get(STOP) or threading.Event()
+
+        def turns() -> Iterator[list[Turn]]:
+            for chunk in batched(nodes, size):
+                yield list(zip(chunk, views(chunk), strict=True))
+
+        run = partial(run_nodes, agent, llm, concurrency)
+        chunks = self._workers.map(run, turns(), llm.shared if llm else ())
         after: list[Memory] = []
-        with progress(name, len(nodes)) as advance:
-            for start in range(0, len(nodes), size):
-                if stop.is_set():
-                    raise GraphAgentsError("The run was cancelled.")
-                chunk = nodes[start : start + size]
-                after += run_nodes(graph, list(zip(chunk, views(chunk), strict=True)), config)
+        with progress(name, len(nodes)) as advance, closing(chunks):
+            while not stop.is_set() and (chunk := next(chunks, None)):
+                after += chunk
                 advance(len(chunk))
+        if stop.is_set():
+            raise GraphAgentsError("The run was cancelled.")
         if llm:
             llm.check_answered()
         if errors := Counter(memory["error"] for memory in after if memory["error"]):

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from graph_agents.labeling.asking import Asker
 from graph_agents.labeling.evidence import Evidence
 from graph_agents.labeling.memory import TEXT_REMEMBERED, Memory, Peer, View, aggregated_text
 from graph_agents.labeling.similar import closest, of_rows
@@ -42,13 +41,13 @@ class Snapshot:
         if self._depth:
             self._evidence = Evidence(study.survey, self._heard(), study.names)
 
-    def views(self, memories: Sequence[Memory], llm: Asker | None = None) -> list[View]:
+    def views(self, memories: Sequence[Memory]) -> list[View]:
         rows = np.array([self._study.graph.rows[memory["id"]] for memory in memories])
         similar = of_rows(self._study.similar[self._depth], rows)
-        return self.views_of(self._study.survey.nodes[rows], similar, memories, llm)
+        return self.views_of(self._study.survey.nodes[rows], similar, memories)
 
     def views_of(
-        self, nodes: Profile, similar: Neighbours, memories: Sequence[Memory], llm: Asker | None
+        self, nodes: Profile, similar: Neighbours, memories: Sequence[Memory]
     ) -> list[View]:
         """Views for any profiled nodes, whether or not they were in the graph."""
         odds = self._evidence.weigh(nodes, similar, self._study.weighing.weights[self._depth])
@@ -63,12 +62,11 @@ class Snapshot:
                 odds=odds[:, place],
                 neighbours=self._neighbours(nodes, place),
                 similar=[self.peer(row) for row in found[place] if row >= 0],
-                llm=llm,
             )
             for place in range(len(memories))
         ]
 
-    def consultation(self, memory: Memory, llm: Asker, trust: float) -> View:
+    def consultation(self, memory: Memory, trust: float) -> View:
         """A view for asking the LLM: the node's belief, and close examples of each candidate."""
         study, classes = self._study, self._study.graph.classes
         row, nodes = study.graph.rows[memory["id"]], study.survey.nodes
@@ -80,7 +78,7 @@ class Snapshot:
         odds = np.zeros_like(study.first_odds[:, row])
         odds[0] = np.log(as_heard(self._believed([memory]))[0] + 1e-9)
         neighbours = [peer for peer in self._neighbours(nodes, row) if peer["known"]]
-        return View(self._layer, True, classes, odds, neighbours, examples, llm, trust)
+        return View(self._layer, True, classes, odds, neighbours, examples, trust=trust)
 
     def peer(self, row: int) -> Peer:
         if row not in self._peers:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from graph_agents.labeling.evidence import Evidence
-from graph_agents.labeling.similar import Pool, closest
+from graph_agents.labeling.similar import closest, pools
 from graph_agents.labeling.survey import Profile, Survey, unit
 from graph_agents.labeling.text_graph import Newcomer, TextGraph
 from graph_agents.labeling.weighing import as_heard, cross_validate, one_hot
@@ -28,8 +28,9 @@ class Study:
 
         nodes = self.survey.nodes
         self.known = np.flatnonzero(graph.labels >= 0)
-        self.known_pool = Pool(nodes.text, self.known, chroma)
-        self.other_pool = Pool(nodes.text, np.flatnonzero(graph.labels < 0), chroma)
+        self.known_pool, self.other_pool = pools(
+            nodes.text, graph.labels >= 0, chroma, embedder.workers
+        )
         # The first layer searches the known nodes. Later ones widen the search to those that have
         # since decided.
         self.similar = [self.known_pool.search(nodes.text, nodes.rows)]

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from typing import Any
+from pathlib import Path
+from typing import Any, ClassVar
 
 from langchain_core.language_models import BaseLanguageModel
 from langchain_core.runnables import Runnable
@@ -17,9 +18,11 @@ _SCHEMA = "CREATE TABLE IF NOT EXISTS replies (digest BLOB PRIMARY KEY, reply TE
 class ReplyCache:
     """One model's replies, by a digest of its settings and the request. No prompt is stored."""
 
+    shared_methods: ClassVar[tuple[str, ...]] = ("get", "put")
+
     def __init__(self, model: Runnable[Any, Any], path: PathLike | None = None) -> None:
         self._identity = _settings(model)
-        self._path = path or cache_dir("replies") / "replies.sqlite"
+        self._path = Path(path or cache_dir("replies") / "replies.sqlite").absolute()
 
     def get(self, request: object) -> dict[str, Any] | None:
         with database(self._path, _SCHEMA) as db:

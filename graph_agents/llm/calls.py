@@ -71,7 +71,7 @@ class Caller:
         self.model = load_model(model)
         self.meter = meter or Meter()
         self.price = price
-        self._cache = ReplyCache(self.model, None if cache is True else cache) if cache else None
+        self.cache = ReplyCache(self.model, None if cache is True else cache) if cache else None
         self._takes_schema = isinstance(self.model, BaseChatModel)
 
     def ask(
@@ -136,7 +136,7 @@ class Caller:
         meter: Meter | None,
     ) -> _Steps:
         key = [[(message.type, message.content) for message in messages], choices, max_tokens]
-        if self._cache and (saved := self._cache.get(key)):
+        if self.cache and (saved := self.cache.get(key)):
             return Reply(**saved, cached=True)
 
         expected = self.estimate(messages, EXPECTED_CHOICE_TOKENS if choices else max_tokens)
@@ -149,8 +149,8 @@ class Caller:
         if choices and (tool_calls := getattr(message, "tool_calls", None)):
             text = json.dumps(tool_calls[0]["args"])  # some providers enforce a schema as a tool
         probabilities = message.response_metadata.get("choice_probabilities")
-        if self._cache and text:  # an empty reply is worth another try
-            self._cache.put(key, {"text": text, "probabilities": probabilities})
+        if self.cache and text:  # an empty reply is worth another try
+            self.cache.put(key, {"text": text, "probabilities": probabilities})
         return Reply(text, reservation.usage, probabilities=probabilities, id=message.id)
 
     def _send(

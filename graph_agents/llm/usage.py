@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
 from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import BaseMessage
@@ -132,11 +133,19 @@ class Meter:
         spent: Usage so far, to carry on from a checkpoint.
     """
 
+    shared_methods: ClassVar[tuple[str, ...]] = ("_hold", "_settle")
+
     def __init__(self, budget: Budget | None = None, spent: Usage | None = None) -> None:
         self.budget = budget
         self.usage = spent or Usage()
         self._in_flight: dict[int, Usage] = {}
+        self._tickets = 0
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy charges the calls in flight, such as a killed worker's, as if they had failed."""
+        with self._lock:
+            return Meter, (self.budget, sum(self._in_flight.values(), self.usage))
 
     def check_job(self, job: str, estimate: Usage) -> None:
         """Stop a bulk job before it spends, if it is past the default cap and has no budget."""
@@ -157,19 +166,26 @@ class Meter:
 
         A call that fails is charged its estimate, because a provider may have billed it.
         """
-        reservation = Reservation(estimate)
+        ticket, reservation = self._hold(estimate), Reservation(estimate)
+        try:
+            yield reservation
+        finally:
+            self._settle(ticket, reservation.usage)
+
+    def _hold(self, estimate: Usage) -> int:
         with self._lock:
             if limit := self._limit_passed(estimate):
                 raise BudgetExceededError(
                     f"The next call would pass the budget of {limit} (used: {self.usage})."
                 )
-            self._in_flight[id(reservation)] = estimate
-        try:
-            yield reservation
-        finally:
-            with self._lock:
-                del self._in_flight[id(reservation)]
-                self.usage += reservation.usage
+            self._tickets += 1
+            self._in_flight[self._tickets] = estimate
+            return self._tickets
+
+    def _settle(self, ticket: int, usage: Usage) -> None:
+        with self._lock:
+            del self._in_flight[ticket]
+            self.usage += usage
 
     def _limit_passed(self, estimate: Usage) -> str | None:
         if self.budget is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from langchain_core.callbacks import (
@@ -21,6 +22,7 @@ from graph_agents.files.saving import PathLike
 from graph_agents.llm.calls import Caller
 from graph_agents.llm.models import ModelSpec
 from graph_agents.llm.usage import Budget, Meter, Price, Usage
+from graph_agents.parallel.workers import Workers, batched
 from graph_agents.retrieval.documents import as_documents
 from graph_agents.retrieval.names import MAX_NAMES, NameIndex
 from graph_agents.retrieval.options import SearchOptions, narrowed
@@ -28,7 +30,7 @@ from graph_agents.retrieval.proposals import Proposer
 from graph_agents.retrieval.results import SearchResult
 from graph_agents.retrieval.scorer import Scorer
 from graph_agents.retrieval.scorer_cache import self_taught
-from graph_agents.retrieval.search import Pipeline
+from graph_agents.retrieval.search import BATCH, Pipeline
 from graph_agents.retrieval.teaching import fitting, llm_wording, self_teaching
 from graph_agents.retrieval.tool import retriever_tool
 from graph_agents.stores.opening import open_graph
@@ -106,13 +108,16 @@ class GraphRetriever(BaseRetriever, SearchOptions):
         config: RunnableConfig | None = None,
         *,
         entities: Sequence[str] = (),
+        ray: int = 0,
         **options: Any,
     ) -> list[SearchResult]:
-        """`search` for each question, several times faster than one by one."""
+        """`search` for each question, several times faster than one by one, or on `ray` workers."""
         given = [entities] if isinstance(entities, str) else entities
-        proposer = Proposer(self.proposer, config) if self.proposer else None
+        proposer = Proposer(self.proposer, None if ray else config) if self.proposer else None
         settings = self.changed(_with_filter(options, config))
-        return self.pipeline.search(questions, settings, given, proposer)
+        search = partial(self.pipeline.search, options=settings, entities=given, proposer=proposer)
+        batches = batched(questions, BATCH) if ray else [questions]
+        return [result for found in Workers(ray).map(search, batches) for result in found]
 
     async def asearch(
         self, question: str, config: RunnableConfig | None = None, **options: Any

@@ -1,6 +1,7 @@
 """Transactions on the official driver, with timeouts and one-line errors."""
 
 import os
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -26,6 +27,19 @@ class Connection:
         self._database = database
         self._owned = address is not None
         self.address = address or "the driver's server"
+        self._auth: tuple[str, str] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, such as a Ray worker's, logs in for itself."""
+        if not self._owned:
+            raise InputError("A Neo4j driver cannot go to another process: open the graph by URI.")
+        return Connection._reopen, (self.address, self._auth, self._database)
+
+    @classmethod
+    def _reopen(cls, uri: str, auth: tuple[str, str] | None, database: str | None) -> "Connection":
+        connection = cls.open(uri, auth, database)
+        weakref.finalize(connection, connection._driver.close)  # no one holds it to close it
+        return connection
 
     @classmethod
     def open(cls, uri: str, auth: tuple[str, str] | None, database: str | None) -> "Connection":
@@ -53,7 +67,9 @@ class Connection:
         except (DriverError, ValueError):
             # Not chained, nor quoted: a URI that does not parse may hold a password.
             raise unusable from None
-        return cls(driver, database or os.environ.get("NEO4J_DATABASE") or None, address)
+        connection = cls(driver, database or os.environ.get("NEO4J_DATABASE") or None, address)
+        connection._auth = auth
+        return connection
 
     @contextmanager
     def transaction(self, *, write: bool = False, seconds: float = QUERY_SECONDS) -> Iterator[Run]:

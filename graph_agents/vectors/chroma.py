@@ -31,6 +31,7 @@ class ChromaIndex(VectorIndex):
     """
 
     def __init__(self, vectors: np.ndarray, server: Any = None) -> None:
+        self._url = server if isinstance(server, str) else None
         self._size = 0
         self._adding = threading.Lock()
         self._cleanup = ExitStack()
@@ -51,6 +52,22 @@ class ChromaIndex(VectorIndex):
 
     def __len__(self) -> int:
         return self._size
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy, such as a Ray worker's, searches the same collection and never deletes it."""
+        if self._url is None:
+            raise InputError("Another process can reach Chroma only by a server's URL.")
+        return ChromaIndex._attach, (self._url, self._collection.name, self._size)
+
+    @classmethod
+    def _attach(cls, url: str, name: str, size: int) -> "ChromaIndex":
+        index = cls.__new__(cls)
+        index._url, index._size = url, size
+        index._adding, index._cleanup = threading.Lock(), ExitStack()
+        weakref.finalize(index, _close_quietly, index._cleanup)
+        index._client = index._connect(url)
+        index._collection = _call(index._client.get_collection, name, embedding_function=None)
+        return index
 
     def add(self, vectors: np.ndarray) -> None:
         vectors = as_matrix(vectors)

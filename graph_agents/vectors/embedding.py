@@ -2,7 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ import numpy as np
 
 from graph_agents.errors import InputError, ModelError
 from graph_agents.files.saving import cache_dir, database
+from graph_agents.parallel.workers import Workers, batched
 from graph_agents.progress import progress
 from graph_agents.vectors import encoder
 
@@ -26,10 +29,15 @@ _SCHEMA = """
 
 
 class Embedder:
-    """Wraps a LangChain `Embeddings`, or the default model when given none."""
+    """Wraps a LangChain `Embeddings`, or the default model when given none.
 
-    def __init__(self, embeddings: "Embeddings | None" = None) -> None:
+    Args:
+        ray: The number of Ray workers that embed what the cache lacks.
+    """
+
+    def __init__(self, embeddings: "Embeddings | None" = None, *, ray: int = 0) -> None:
         self.embeddings = embeddings
+        self.workers = Workers(ray)
 
     @cached_property
     def signature(self) -> dict[str, Any]:
@@ -66,37 +74,45 @@ class Embedder:
         distinct = sorted(rows, key=len)  # like lengths in a batch need little padding
         result: np.ndarray | None = None
         with progress("Embedding", len(distinct)) as advance:
-            for start in range(0, len(distinct), BATCH_SIZE):
-                batch = distinct[start : start + BATCH_SIZE]
-                vectors = self._cached(batch) if cache else self._compute(batch)
-                for text, vector in zip(batch, vectors, strict=True):
+            for found in self._vectors(distinct, cache):
+                for text, vector in found.items():
                     if result is None:
                         result = np.empty((len(texts), len(vector)), np.float32)
                     result[rows[text]] = vector
-                advance(len(batch))
+                advance(len(found))
         assert result is not None
         return result
 
-    def _cached(self, texts: list[str]) -> list[np.ndarray]:
-        digests = {hashlib.sha256(t.encode(errors="surrogatepass")).digest(): t for t in texts}
-        path = cache_dir("embeddings") / "vectors.sqlite"
-        model = self._cache_id
+    def _vectors(self, texts: list[str], cache: bool) -> Iterator[dict[str, np.ndarray]]:
+        """Batches from the cache, then from the model. Only this process touches the cache."""
+        missing = [] if cache else texts
+        for batch in batched(texts, BATCH_SIZE) if cache else ():
+            yield (found := self._load(batch))
+            missing += [text for text in batch if text not in found]
+        batches = batched(missing, BATCH_SIZE)
+        for vectors, batch in zip(self.workers.map(self._compute, batches), batches, strict=True):
+            found = dict(zip(batch, vectors, strict=True))
+            if cache:
+                self._save(found)
+            yield found
+
+    def _load(self, texts: list[str]) -> dict[str, np.ndarray]:
+        digests, model = {_digest(text): text for text in texts}, self._cache_id
         marks = ",".join("?" * len(digests))
-        with database(path, _SCHEMA) as db:
+        with _database() as db:
             query = f"SELECT digest, vector FROM vectors WHERE model = ? AND digest IN ({marks})"
-            found = dict(db.execute(query, [model, *digests]))
-        if missing := [digest for digest in digests if digest not in found]:
-            vectors = self._compute([digests[digest] for digest in missing])
-            found.update(zip(missing, (vector.tobytes() for vector in vectors), strict=True))
-            with database(path, _SCHEMA) as db:
-                new = [(model, digest, found[digest]) for digest in missing]
-                db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
-        return [np.frombuffer(found[digest], np.float32) for digest in digests]
+            found = db.execute(query, [model, *digests]).fetchall()
+        return {digests[digest]: np.frombuffer(vector, np.float32) for digest, vector in found}
+
+    def _save(self, vectors: Mapping[str, np.ndarray]) -> None:
+        new = [(self._cache_id, _digest(text), row.tobytes()) for text, row in vectors.items()]
+        with _database() as db:
+            db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", new)
 
     @cached_property
     def _cache_id(self) -> int | None:
         mine = json.dumps(self.signature)
-        with database(cache_dir("embeddings") / "vectors.sqlite", _SCHEMA) as db:
+        with _database() as db:
             db.execute("BEGIN IMMEDIATE")
             for model, signature in db.execute("SELECT id, signature FROM models").fetchall():
                 if self._matches(json.loads(signature)):
@@ -118,3 +134,11 @@ class Embedder:
         if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
             raise ModelError("The embedding model did not return a finite vector for each text.")
         return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12)
+
+
+def _database() -> AbstractContextManager[sqlite3.Connection]:
+    return database(cache_dir("embeddings") / "vectors.sqlite", _SCHEMA)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="surrogatepass")).digest()

@@ -129,7 +129,7 @@ def test_descriptions_alone_are_enough():
 def test_a_capped_pool_and_chroma_label_as_exact_search_does(monkeypatch):
     graph = toy_graph(telling=0.5)
     exact = accuracy(labeler(graph).run())
-    monkeypatch.setattr(similar, "MAX_SEARCHED", 50)
+    monkeypatch.setattr(similar, "MAX_POOL", 50)
     for chroma in (None, True):
         result = labeler(graph, chroma=chroma).run()
         shown = {p["id"] for node in result.labels.values() for p in node["examples"]["global"]}

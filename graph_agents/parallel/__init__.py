@@ -1,0 +1,1 @@
+"""Bulk work, in this process or on Ray."""
