@@ -1,6 +1,12 @@
+import multiprocessing
+import os
+import signal
+from contextlib import contextmanager
+
 import pytest
 
-from graph_agents import InputError
+from graph_agents import InputError, open_graph
+from graph_agents.stores import neo4j as neo4j_store
 from tests.labeling.toy import WordEmbeddings, accuracy, labeler, toy_graph
 
 ALL = "MATCH (n) RETURN n.id, properties(n) ORDER BY n.id"
@@ -35,6 +41,44 @@ def test_guesses_are_written_on_request_beside_the_labels_and_never_read_back(pa
     assert labeler(papers.open(key="id"), label="my topic").run() == result
     with pytest.raises(InputError, match="earlier run's guesses"):
         labeler(papers.open(key="id"), label="my topic_predicted").run()
+
+
+def write_back_until_killed(uri, auth):
+    """Dies in the third batch, when its statement has run and is not yet committed."""
+    store, batches = open_graph(uri, auth=auth, key="id"), []
+    transaction = store.connection.transaction
+
+    @contextmanager
+    def fatal(**options):
+        with transaction(**options) as run:
+            yield run
+            batches.extend([run] if options.get("write") else [])
+            if len(batches) == 3:
+                os.kill(os.getpid(), signal.SIGKILL)
+
+    neo4j_store.WRITE_BATCH, store.connection.transaction = 10, fatal
+    agents = labeler(store, label="my topic")
+    agents.write_back(agents.run())
+
+
+def test_a_write_back_that_is_killed_loses_nothing_and_a_rerun_completes_it(papers):
+    before = dict(papers.run(ALL))
+    process = multiprocessing.get_context("spawn").Process(
+        target=write_back_until_killed, args=(papers.uri, papers.auth)
+    )
+    with papers.writing():
+        process.start()
+        process.join()
+    assert process.exitcode == -signal.SIGKILL
+    halfway = dict(papers.run(ALL))
+
+    agents = labeler(papers.open(key="id"), label="my topic")
+    assert agents.write_back(agents.run()) == 60
+    after = dict(papers.run(ALL))
+    written = [key for key in before if halfway[key] != before[key]]
+    assert len(written) == 20 and all(halfway[key] == after[key] for key in written)
+    assert all(before[key].items() <= after[key].items() for key in before)
+    assert sum(len(after[key]) == len(before[key]) + 3 for key in before) == 60
 
 
 def test_a_label_given_during_the_run_survives_and_the_next_run_uses_it(papers):
