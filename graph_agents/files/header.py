@@ -60,7 +60,8 @@ class Wanted:
     def missing(self, header: Row) -> InputError:
         """The error for a header that lacks a required column."""
         column = next(name for name in self.required if name not in self.positions(header))
-        aliases = f" (or {', '.join(self.required[column])})" if self.required[column] else ""
+        others = [name for name in self.required[column] if name != column]
+        aliases = f" (or {', '.join(others)})" if others else ""
         found = ", ".join(repr(cell[:30]) for cell in header[:12] if cell)
         return InputError(f"{self.path} has no column {column!r}{aliases}. It has: {found}.")
 

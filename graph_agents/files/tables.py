@@ -8,6 +8,7 @@ import polars as pl
 from graph_agents.errors import InputError
 from graph_agents.files.formats import ROW, read_sheet
 from graph_agents.files.header import Names, Wanted
+from graph_agents.files.margins import without_margins
 from graph_agents.files.saving import PathLike
 from graph_agents.files.values import as_lists, with_numbers
 
@@ -58,7 +59,9 @@ def read_table(
         name: pl.nth(found[name]) if name in found else pl.lit(None, pl.String)
         for name in [*asked, *rest]
     }
-    frame = sheet.cells.select(*(cells.alias(name) for name, cells in columns.items()), ROW)
+    key = found[next(iter(required))]
+    rows = sheet.cells if sheet.typed else without_margins(sheet.cells, key, wanted.path)
+    frame = rows.select(*(cells.alias(name) for name, cells in columns.items()), ROW)
     if numbers:
         frame = with_numbers(frame, list(numbers), wanted.path, sheet.separator)
     frame = frame.with_columns(as_lists(frame[name], split=not sheet.typed) for name in lists)

@@ -40,6 +40,14 @@ def with_numbers(
     return frame.with_columns(best)
 
 
+def readings(column: pl.Series) -> list[pl.Series]:
+    """The column as numbers, under each decimal mark that reads all of its cells."""
+    text = column.to_frame().select(_bare(column.name))
+    empty = text.to_series().null_count()
+    both = (text.select(_number(column.name, *marks)).to_series() for marks in (".,", ",."))
+    return [numbers for numbers in both if numbers.null_count() == empty < len(column)]
+
+
 def _bare(column: str) -> pl.Expr:
     text = pl.col(column).str.to_lowercase().str.replace_all(r"[\s$€£'’]", "")
     return text.str.replace("−", "-").replace(_TRUTH).replace(dict.fromkeys(_NO_NUMBER))

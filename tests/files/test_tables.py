@@ -131,6 +131,26 @@ def test_optional_and_remaining_columns(read):
     assert set(frame.dtypes) == {pl.String}
 
 
+@pytest.mark.parametrize(
+    ("body", "kept", "told"),
+    [
+        ("a,x,1.5\nb,y,2\nTotal,,3.5\n", "a b", "row 4 is a total"),
+        ('a,x,"1.200,5"\nb,y,"2,5"\nGRAND TOTAL:,,1203\n', "a b", "row 4 is a total"),
+        ("a,x,\nb,y,\nTotal,2,\n", "a b", "row 4 is a total"),
+        (",,(GB)\na,x,1\nb,y,\n", "a b", "row 2 holds units"),
+        ("a,x,1\n```\n", "a", ""),
+        ("Shell,,1907\nTotal,,1924\nEni,,1953\n", "Shell Total Eni", ""),
+        ("Eni,,1953\nTotal,,1924\n", "Eni Total", "row 3 says 'Total' and sums no column"),
+        ("Eni,Italy,5\nTotal,France,5\n", "Eni Total", ""),
+        (",x,\na,y,1\n", "None a", ""),
+    ],
+)
+def test_units_and_a_total_that_adds_up_are_not_data(read, caplog, body, kept, told):
+    table = read(f"id,note,size\n{body}", {"id": ()})
+    assert " ".join(map(str, table["id"])) == kept
+    assert told in caplog.text and bool(caplog.text) == bool(told)
+
+
 def test_a_single_column_keeps_its_commas(read):
     assert read("question\nwho, and when?\nwhy; how\n", {"question": []}).rows() == [
         ("who, and when?",),
