@@ -43,12 +43,13 @@ def _gunzip(path: Path, data: bytes) -> bytes:
         raise InputError(
             f"{path} is cut short, or unpacks to more than the limit of {MAX_BYTES >> 20:,} MiB."
         )
-    unpacked = io.BytesIO()
+    packed, unpacked = io.BytesIO(data), io.BytesIO()
     try:
-        with gzip.open(io.BytesIO(data)) as file:
+        with gzip.open(packed) as file:
             while chunk := file.read(1 << 22):
                 unpacked.write(chunk)
-                check_size(path, len(data), unpacked.tell())
+                # Against the part read so far, or a large bomb would get 2 GiB before it is seen.
+                check_size(path, packed.tell(), unpacked.tell())
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short: {error}.") from error
     return unpacked.getvalue()
