@@ -7,7 +7,12 @@ import typer
 
 
 def load(
-    file: Annotated[Path, typer.Argument(help="A triples file, or with --nodes an edges file.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="A triples file, a folder of nodes and edges, or with --nodes an edges file."
+        ),
+    ],
     into: Annotated[str, typer.Option(help="A Neo4j URI. Credentials are as for `ask`.")],
     nodes: Annotated[
         Path | None, typer.Option(help="A file of nodes and their properties.")

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Any
 
 from graph_agents.errors import InputError
@@ -32,9 +33,9 @@ def open_graph(
     """Open a graph for reading.
 
     Args:
-        source: A Neo4j URI, driver or `Neo4jGraph`; a triples file; a NetworkX graph or
-            `NetworkxEntityGraph`; a PyG `Data`; a list of `GraphDocument` or of
-            `(head, relation, tail)`; or a store, which is returned as it is.
+        source: A Neo4j URI, driver or `Neo4jGraph`; a triples file; a folder with a `nodes` and an
+            `edges` file; a NetworkX graph or `NetworkxEntityGraph`; a PyG `Data`; a list of
+            `GraphDocument` or of `(head, relation, tail)`; or a store, which is returned as it is.
         nodes: A file with an `id` column, given with `edges` in place of `source`.
         edges: A file with `source`, `target` and, optionally, `relation`.
         auth: Neo4j's user and password. By default, `NEO4J_USERNAME` and `NEO4J_PASSWORD`.
@@ -51,7 +52,7 @@ def open_graph(
     """
     exposure = Exposure(labels, relations, properties, hide, names or {}, aliases, key)
     if source is None and nodes is not None and edges is not None:
-        return MemoryStore(graph_files.read_nodes_and_edges(nodes, edges), exposure)
+        return MemoryStore(graph_files.read_nodes_and_edges(nodes, edges, exposure.hide), exposure)
     if source is None or nodes is not None or edges is not None:
         raise InputError("Give either a graph, or both a nodes file and an edges file.")
     if isinstance(source, GraphStore):
@@ -61,7 +62,7 @@ def open_graph(
     driver = getattr(source, "_driver", source)  # a Neo4jGraph keeps its driver there
     if is_uri(source) or hasattr(driver, "session"):
         return _open_neo4j(driver, auth, database or getattr(source, "_database", None), exposure)
-    return MemoryStore(_frames(source), exposure)
+    return MemoryStore(_frames(source, exposure), exposure)
 
 
 def is_uri(source: Any) -> bool:
@@ -89,8 +90,10 @@ def _open_neo4j(
         raise
 
 
-def _frames(source: Any) -> GraphFrames:
+def _frames(source: Any, exposure: Exposure) -> GraphFrames:
     if isinstance(source, str | os.PathLike):
+        if (path := Path(source).expanduser()).is_dir():
+            return graph_files.read_folder(path, exposure.hide)
         return graph_files.read_triples(source)
     if hasattr(source, "get_triples"):
         return graph_objects.from_triples((h, r, t) for h, t, r in source.get_triples())

@@ -91,6 +91,20 @@ def test_a_nodes_file_and_an_edges_file(tmp_path):
     rows = (f"{NAMES.index(h)},{NAMES.index(t)},{r}\n" for h, r, t in FACTS)
     edges.write_text("source,target,relation\n" + "".join(rows))
     assert facts_of(open_graph(nodes=nodes, edges=edges)) == set(FACTS)
+    assert facts_of(open_graph(tmp_path)) == set(FACTS)
+    (tmp_path / "nodes.xlsx").touch()
+    with pytest.raises(InputError, match=r"It has nodes\.csv, nodes\.xlsx"):
+        open_graph(tmp_path)
+
+
+def test_a_type_column_gives_labels_and_stays_a_property_unless_it_is_hidden(tmp_path):
+    (tmp_path / "nodes.csv").write_text("id,Type\nTitan,Moon\nSaturn,Planet\nHuygens,\n")
+    (tmp_path / "edges.csv").write_text(":START_ID,:END_ID,:TYPE\nTitan,Saturn,orbits\n")
+    store = open_graph(tmp_path)
+    assert store.exposed()["labels"] == ["Moon", "Planet"]
+    assert store.table(["Type"]).columns["Type"] == ["Moon", "Planet", None]
+    assert open_graph(tmp_path, hide=["Moon"]).table([]).keys == ["Saturn", "Huygens"]
+    assert open_graph(tmp_path, hide=["Type"]).exposed()["labels"] == []
 
 
 def test_a_uri_a_driver_and_a_neo4j_graph(neo4j):
