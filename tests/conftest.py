@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -27,9 +28,17 @@ def neo4j_server(tmp_path_factory):
 
 
 @pytest.fixture
-def neo4j(neo4j_server):
-    """An empty database: `.uri`, `.auth`, `.env`, `.driver`, `.run(cypher)` and `.open()`."""
-    database = Database(neo4j_server)
-    database.clear()
-    yield database
-    database.close()
+def neo4j(neo4j_server, monkeypatch):
+    """An empty database: `.uri`, `.auth`, `.env`, `.driver`, `.run(cypher)` and `.open()`.
+
+    The test fails if the package writes to it, except in `load_graph` and `write_back`.
+    """
+    from graph_agents import NodeLabeler
+    from graph_agents.stores import neo4j_loading
+
+    with closing(Database(neo4j_server)) as database:
+        database.clear()
+        for owner, writer in (neo4j_loading, "_write"), (NodeLabeler, "write_back"):
+            monkeypatch.setattr(owner, writer, database.writing()(getattr(owner, writer)))
+        yield database
+        database.check_unchanged()

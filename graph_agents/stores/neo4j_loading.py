@@ -1,6 +1,7 @@
 """Writing an in-memory graph to Neo4j."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import polars as pl
@@ -30,25 +31,25 @@ def load_graph(
     if store.exposure != type(store.exposure)():
         raise InputError("Loading writes the whole graph: open it without options.")
     statements = list(_statements(store))  # every name is checked before anything is written
-    counts = len(store.frames.keys), len(store.frames.edges)
-    connection = Connection.open(into, auth, database)
-    try:
-        for statement in (
-            f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{LABEL}) REQUIRE n.id IS UNIQUE",
-            f"CREATE INDEX IF NOT EXISTS FOR (n:{LABEL}) ON (n.name)",
-            "CALL db.awaitIndexes(3600)",
-        ):
-            with connection.transaction(write=True, seconds=BULK_SECONDS) as run:
-                run(statement)
-        with progress("Loading", sum(counts)) as advance:
-            for statement, rows in statements:
-                for batch in rows.iter_slices(BATCH):
-                    with connection.transaction(write=True, seconds=BULK_SECONDS) as run:
-                        run(f"UNWIND $rows AS row {statement}", rows=_values(batch))
-                    advance(len(batch))
-    finally:
-        connection.close()
-    return counts
+    with closing(Connection.open(into, auth, database)) as connection:
+        _write(connection, statements)
+    return len(store.frames.keys), len(store.frames.edges)
+
+
+def _write(connection: Connection, statements: list[tuple[str, pl.DataFrame]]) -> None:
+    for statement in (
+        f"CREATE CONSTRAINT IF NOT EXISTS FOR (n:{LABEL}) REQUIRE n.id IS UNIQUE",
+        f"CREATE INDEX IF NOT EXISTS FOR (n:{LABEL}) ON (n.name)",
+        "CALL db.awaitIndexes(3600)",
+    ):
+        with connection.transaction(write=True, seconds=BULK_SECONDS) as run:
+            run(statement)
+    with progress("Loading", sum(len(rows) for _, rows in statements)) as advance:
+        for statement, rows in statements:
+            for batch in rows.iter_slices(BATCH):
+                with connection.transaction(write=True, seconds=BULK_SECONDS) as run:
+                    run(f"UNWIND $rows AS row {statement}", rows=_values(batch))
+                advance(len(batch))
 
 
 def _statements(store: MemoryStore) -> Iterator[tuple[str, pl.DataFrame]]:

@@ -9,6 +9,7 @@ import argparse
 import contextlib
 import os
 import secrets
+import signal
 import socket
 import subprocess
 import tempfile
@@ -134,6 +135,7 @@ def main() -> None:
     parser.add_argument("--home", type=Path, default=Path(".neo4j"), help="where its data is kept")
     parser.add_argument("--port", type=int, default=7687)
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or Java would outlive a `kill`
     with LocalNeo4j(arguments.home, arguments.port) as server:
         print(f"Neo4j is ready at {server.uri}. Ctrl-C stops it. In another terminal:")
         print(f'export NEO4J_PASSWORD="$(cat {server.password_file})"', flush=True)

@@ -16,6 +16,19 @@ def counts(database):
     return database.run("RETURN COUNT { () }, COUNT { ()-->() }")[0]
 
 
+@pytest.mark.parametrize(
+    "write", ["MATCH (n:A) SET n.seen = true", "CREATE INDEX FOR (n:A) ON (n.name)"]
+)
+def test_the_suite_notices_a_write_that_nobody_asked_for(neo4j, write):
+    neo4j.run("CREATE (:A {name: 'a'})")
+    with neo4j.writing():  # so that the fixture's own check, at the end, passes
+        assert neo4j.open().names(10) == ["a"]
+        neo4j.check_unchanged()
+        neo4j.driver.execute_query(write)
+        with pytest.raises(AssertionError, match="written to while reading"):
+            neo4j.check_unchanged()
+
+
 def test_loading_twice_adds_nothing_and_keeps_parallel_edges(neo4j):
     graph = graphs.firms()
     for _ in range(2):
@@ -35,7 +48,8 @@ def test_writing_needs_a_lasting_key(neo4j):
     with pytest.raises(InputError, match="lasting key"):
         neo4j.open().write({"7": {"guess": "a"}})
     neo4j.run("CREATE CONSTRAINT FOR (p:Page) REQUIRE p.n IS UNIQUE")
-    assert neo4j.open().write({"7": {"guess": "a", "old": None}, "007": {"guess": "b"}}) == 1
+    with neo4j.writing():
+        assert neo4j.open().write({"7": {"guess": "a", "old": None}, "007": {"guess": "b"}}) == 1
     rows = neo4j.run("MATCH (p:Page) RETURN properties(p) ORDER BY p.n")
     assert rows == [[{"n": 7, "guess": "a"}], [{"n": 8}]]
 
