@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from graph_agents.cli import options
-from graph_agents.cli.route import printable
 from graph_agents.cli.train_router import Models, Outcomes, Queries, Seed
+from graph_agents.reports.printable import printable
 
 
 def eval_router(
@@ -50,7 +50,7 @@ def _print(result: dict[str, Any]) -> None:
         curve.add_row(f"{points[0]['cost_weight']:.3f}", *cells)
 
     summary = rich.table.Table(
-        "Method", "Peak score", f"Cost to keep {quality:.0%}", "Router minus this"
+        "Method", "Score at lowest weight", f"Cost to keep {quality:.0%}", "Router minus this"
     )
     for method in methods:
         gap = "{value:+.0%} ({low:+.0%} to {high:+.0%})".format(

@@ -10,6 +10,7 @@ import typer
 
 from graph_agents.cli import options
 from graph_agents.errors import InputError
+from graph_agents.reports.printable import printable
 
 if TYPE_CHECKING:
     from graph_agents.routing.router import Router
@@ -71,11 +72,6 @@ def route(
         draw_workflow(runs).save(html)
 
 
-def printable(text: str) -> str:
-    """Without control characters, so that a file or a model cannot drive the terminal."""
-    return "".join(c for c in text if c.isprintable() or c in "\n\t")
-
-
 def _weights(text: str | None) -> list[Any]:
     try:
         return [None] if text is None else [float(weight) for weight in text.split(",")]
@@ -101,4 +97,4 @@ def _run(
 def _as_text(line: dict[str, Any]) -> str:
     steps = " -> ".join(f"{step['model']} ({step['role']})" for step in line["steps"])
     text = "{id} at weight {cost_weight:.3g}: {0}; answer from {answer_from}".format(steps, **line)
-    return printable(f"{text}\n{line['answer']}" if "answer" in line else text)
+    return printable(f"{text}\n{line['answer']}" if "answer" in line else text, keep="\n\t")

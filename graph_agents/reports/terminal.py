@@ -1,14 +1,11 @@
 """A search result as a tree in the terminal."""
 
-import re
-
 from rich.console import Console
 from rich.text import Text
 from rich.tree import Tree
 
+from graph_agents.reports.printable import printable
 from graph_agents.retrieval.results import Hop, SearchResult
-
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def print_result(result: SearchResult, reply: str | None = None) -> None:
@@ -44,4 +41,4 @@ def _step(hop: Hop, style: str) -> Text:
 
 def _text(text: str, style: str = "") -> Text:
     """A graph's text is never markup, and never an escape sequence."""
-    return Text.assemble((_CONTROL.sub(" ", text), style))
+    return Text.assemble((printable(text), style))

@@ -6,7 +6,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
-from langchain.chat_models.base import _ConfigurableModel
 from langchain_core.documents import Document
 from langchain_core.language_models import BaseChatModel, BaseLanguageModel
 from langchain_core.messages import BaseMessage
@@ -57,7 +56,8 @@ class Backbone:
     def is_language_model(self) -> bool:
         if self.model is None or isinstance(self.model, str):
             return True
-        return isinstance(_unwrapped(self.model), BaseLanguageModel | _ConfigurableModel)
+        model = _unwrapped(self.model)
+        return isinstance(model, BaseLanguageModel) or _binds_tools(model)
 
     @cached_property
     def runnable(self) -> Model:
@@ -82,7 +82,7 @@ class Backbone:
             return type(model).bind_tools is not BaseChatModel.bind_tools
         if isinstance(model, str):
             return not model.startswith("local:")
-        return model is None or isinstance(model, _ConfigurableModel)
+        return model is None or _binds_tools(model)
 
     @property
     def takes_images(self) -> bool | None:
@@ -102,6 +102,11 @@ def _unwrapped(model: Any) -> Any:
         if (inner := getattr(model, "__dict__", {}).get(name)) is not None:
             return _unwrapped(inner)
     return model
+
+
+def _binds_tools(model: Any) -> bool:
+    """`init_chat_model`'s configurable model has this method, and no public class to know it by."""
+    return hasattr(type(model), "bind_tools")
 
 
 def _as_text(output: Any) -> str:

@@ -56,11 +56,14 @@ def read_column(path: PathLike, name: str) -> dict[str, str]:
 def read_backbones(path: PathLike) -> list[Backbone]:
     """Names, descriptions and prices, with no model attached."""
     optional = {"description": (), **_PRICES}
-    table = read_table(path, {"name": ("model", *_MODEL, "id")}, optional, numbers=_PRICES)
-    return [
-        Backbone(name, None, description or "", input_price=read, output_price=written)
-        for name, description, read, written in table.iter_rows()
-    ]
+    required = {"name": ("model", *_MODEL, "id")}
+    table = read_table(path, required, optional, numbers=_PRICES, row_numbers=True)
+    backbones = []
+    for name, about, read, written, row in table.iter_rows():
+        if name is None:
+            raise InputError(f"{path}, row {row}: the name is empty.")
+        backbones.append(Backbone(name, None, about or "", input_price=read, output_price=written))
+    return backbones
 
 
 def read_log(
@@ -79,16 +82,21 @@ def read_log(
     if len(bad := table.filter(wrong)):
         raise InputError(f"{path}, row {bad[ROW][0]}: a count or cost is negative, or infinite.")
     hubs = [hub for hub in pool.hubs if hub.role == EXECUTOR.name]
-    for why, usable in {
-        "their id is not among the queries": pl.col("id").is_in(list(queries)),
-        "their model is not among the models": pl.col("model").is_in([hub.model for hub in hubs]),
-        "they have no score": pl.col("score").is_not_nan(),
-    }.items():
-        count, table = len(table), table.filter(usable)
-        if not len(table):
-            raise InputError(f"{path} has no outcomes to learn from{f': {why}' * bool(count)}.")
-        if len(table) < count:
-            logger.warning("Left out %s outcomes: %s.", f"{count - len(table):,}", why)
+    models = [hub.model for hub in hubs]
+    for name, why, usable in (
+        ("id", "their id is not among the queries", pl.col("id").is_in(list(queries))),
+        ("model", "their model is not among the models", pl.col("model").is_in(models)),
+        ("id", "they have no score", pl.col("score").is_not_nan()),
+    ):
+        left_out, table = table.remove(usable), table.filter(usable)
+        if len(left_out):
+            row, value = left_out.select(ROW, name).row(0)
+            reason = f"{why} (first at row {row}, {name} {(value or '')[:40]!r})"
+            if not len(table):
+                raise InputError(f"{path} has no outcomes to learn from: {reason}.")
+            logger.warning("Left out %s outcomes: %s.", f"{len(left_out):,}", reason)
+    if not len(table):
+        raise InputError(f"{path} has no outcomes to learn from.")
 
     table = table.group_by("id", "model").agg(pl.col(*_MEASURES).mean(), pl.col("reply").first())
     met = set(table["id"])

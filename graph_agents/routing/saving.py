@@ -1,5 +1,6 @@
 """A router as a folder: router.safetensors, and history.sqlite beside it."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from graph_agents.routing.memory.history import History
 from graph_agents.routing.pool import Pool
 from graph_agents.routing.roles import Role
 from graph_agents.vectors.embedding import Embedder
+
+logger = logging.getLogger(__name__)
 
 HISTORY_FILE = "history.sqlite"
 
@@ -35,8 +38,9 @@ def save(knowledge: Knowledge, folder: PathLike) -> None:
         },
         "learned": trained,
     }
-    knowledge.history.copy_to(Path(folder, HISTORY_FILE))
-    save_bundle(folder, "router", settings, arrays)
+    # Both files are written before either is replaced, so a failure leaves the old pair.
+    with knowledge.history.copied_to(Path(folder, HISTORY_FILE)):
+        save_bundle(folder, "router", settings, arrays)
 
 
 def load(folder: PathLike, backbones: Sequence[Backbone] | None, embedder: Embedder) -> Knowledge:
@@ -46,6 +50,8 @@ def load(folder: PathLike, backbones: Sequence[Backbone] | None, embedder: Embed
     roles, default = [Role(**role) for role in settings["roles"]], settings["default"]
     saved = pool = Pool.of([Backbone(**each) for each in settings["backbones"]], roles, default)
     if backbones is not None:
+        if unknown := [new.name for new in backbones if new.name not in saved.backbones]:
+            logger.warning("New backbones %s: the saved ones are %s.", unknown, [*saved.backbones])
         merged = [_merged(new, saved.backbones.get(new.name)) for new in backbones]
         pool = Pool.of(merged, roles, default if default in (b.name for b in merged) else None)
 

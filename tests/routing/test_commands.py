@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 from graph_agents.cli.main import app
 from graph_agents.errors import InputError
 from tests.support.data import data_path
-from tests.support.routing import write_log
+from tests.support.routing import scripted, write_log
 
 
 def run(*arguments):
@@ -68,6 +68,16 @@ def test_without_replies_route_takes_one_step(log):
     assert run("route", "--router", log[0], "hard 900").endswith("answer from large\n")
 
 
+def test_route_calls_only_the_models_it_is_given_and_prints_no_escape(log, monkeypatch):
+    served = {"openai:one": scripted("tiny"), "openai:two": scripted("large", reply="4\x1b[2J\n2")}
+    monkeypatch.setattr("langchain.chat_models.init_chat_model", lambda name, **_: served[name])
+    command = ("route", "--router", log[0], "--llm", "tiny=openai:one", "--llm", "large=openai:two")
+    (line,) = lines(*command, "easy 900", "--cost-weight", "3")
+    assert (line["answer"], line["answer_from"]) == ("tiny says so.\nFinal answer: 42", "tiny")
+    assert line["cost"] > 0 and not served["openai:two"].prompts
+    assert run(*command, "hard 900").endswith("answer from large\n4 [2J\n2\n")
+
+
 @pytest.mark.parametrize(
     "options",
     [
@@ -76,6 +86,8 @@ def test_without_replies_route_takes_one_step(log):
         ["q", "--cost-weight", "-1"],
         ["q", "--cost-weight", "1", "--quality", "0.9"],
         [""],
+        ["q", "--llm", "tiny"],
+        ["q", "--llm", "tiny=openai:one", "--replay", "replies.csv"],
     ],
 )
 def test_route_refuses_bad_options(log, options):
@@ -88,7 +100,8 @@ def test_route_refuses_bad_options(log, options):
     [
         (0, "id,query\n1,a\n1,b\n", "row 3: Each query needs an id of its own"),
         (0, "id,query\n1,\n", "row 2: The query is empty"),
-        (1, "id,model,score\n1,other,1\n", "not among the models"),
+        (1, "id,model,score\n1,other,1\n", "not among the models .*row 2, model 'other'"),
+        (2, "name,input_price\ntiny,1\n,2\n", "row 3: the name is empty"),
         (1, "id,model,score,cost_usd\n1,tiny,1,-2\n", "row 2: a count or cost is negative"),
     ],
 )

@@ -4,6 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from langchain.chat_models import init_chat_model
 from langchain_core.embeddings import DeterministicFakeEmbedding
 from langchain_core.messages import HumanMessage
 
@@ -58,14 +61,36 @@ def test_replay_and_live_runs_take_the_same_steps(trained, tmp_path):
 @pytest.mark.parametrize("transductive", [True, False])
 def test_saved_and_loaded_routers_agree(tmp_path, transductive):
     queries, outcomes, _ = write_log(tmp_path, 120)
-    router = new_router(transductive=transductive, quality=0.95).fit(queries, outcomes)
-    router.feedback(router.decide("hard 900"), 1)
-    router.save(tmp_path / "saved")
-    loaded = Router.load(
-        tmp_path / "saved", world.backbones(), embeddings=WordEmbeddings(), quality=0.95
+    router = new_router(transductive=transductive).fit(queries, outcomes)
+    texts = st.builds("{} {}{}".format, st.sampled_from(TOPICS), st.integers(0), st.text())
+    weights = st.fixed_dictionaries({"cost_weight": st.floats(0, 3)})
+    dials = weights | st.fixed_dictionaries({"quality": st.floats(0.5, 1)})
+
+    @settings(max_examples=8, deadline=None, derandomize=True, database=None)
+    @given(
+        st.lists(st.tuples(texts, st.floats(0, 1)), max_size=2), st.lists(texts, min_size=2), dials
     )
-    assert [loaded.invoke(q) for q in QUERIES[:30]] == [router.invoke(q) for q in QUERIES[:30]]
-    assert (loaded.knowledge.now.learned.past is not None) == transductive
+    def agree(scored, asked, dial):
+        for text, score in scored:
+            router.feedback(router.decide(text), score)
+        router.save(tmp_path / "saved")
+        loaded = Router.load(tmp_path / "saved", world.backbones(), embeddings=WordEmbeddings())
+        assert (loaded.knowledge.now.learned.past is not None) == transductive
+        config = {"configurable": dial}
+        for text in asked:
+            assert loaded.invoke(text, config) == router.invoke(text, config)
+
+    agree()
+
+
+def test_a_configurable_chat_model_plays_every_role_and_takes_tools():
+    backbone = Backbone("chosen later", init_chat_model())
+    assert backbone.is_language_model and backbone.takes_tools
+
+
+def test_loading_says_which_backbones_it_does_not_know(trained, caplog):
+    trained([Backbone("smal"), Backbone("large")])
+    assert "['smal']: the saved ones are ['tiny', 'small', 'large']" in caplog.text
 
 
 def test_loading_refuses_another_embedding_and_a_cut_file(trained, tmp_path):

@@ -119,6 +119,18 @@ def test_a_checkpointed_run_resumes_without_paying_twice_and_takes_a_next_turn()
     ]
 
 
+def test_a_pending_step_of_a_removed_backbone_goes_to_another(trained):
+    router, thread = trained(), {"configurable": {"thread_id": "1"}}
+    graph = build_routed_workflow(router, checkpointer=InMemorySaver())
+    graph.invoke({"messages": "hard 501"}, thread, interrupt_before=["executor"])
+    gone = trained().invoke("hard 501")["steps"][0]["model"]
+    router.remove_backbone(gone)
+    run = graph.invoke(None, thread)["run"]
+    skipped = run["steps"][0]
+    assert (skipped["error"], skipped["cost"]) == (f"{gone} was removed before its step ran.", 0)
+    assert run["answer_from"] in router.pool.backbones
+
+
 def test_model_calls_nest_under_the_users_callbacks():
     class Recorder(BaseCallbackHandler):
         def on_chat_model_start(self, *_, parent_run_id, tags, **__):

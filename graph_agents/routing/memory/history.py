@@ -119,14 +119,16 @@ class History:
         with self._writing() as db:
             db.execute("DELETE FROM queries WHERE ?1 IN (tenant, ?2)", [self.tenant, SHARED])
 
-    def copy_to(self, path: Path) -> None:
-        if not (path.exists() and self.path.exists() and path.samefile(self.path)):
-            with (
-                atomic_path(path) as temporary,
-                database(self.path, _SCHEMA) as db,
-                closing(sqlite3.connect(temporary)) as target,
-            ):
+    @contextmanager
+    def copied_to(self, path: Path) -> Iterator[None]:
+        """Make a copy, which replaces `path` only if the block ends normally."""
+        if path.exists() and self.path.exists() and path.samefile(self.path):
+            yield
+            return
+        with atomic_path(path) as temporary:
+            with database(self.path, _SCHEMA) as db, closing(sqlite3.connect(temporary)) as target:
                 db.backup(target)
+            yield
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

@@ -36,20 +36,27 @@ def step_node(router: "Router") -> Runnable[Order, dict[str, Any]]:
     return RunnableLambda(call, acall, name="step")
 
 
+class _NotCalledError(GraphAgentsError):
+    """The step failed before anything could be billed."""
+
+
 class _Attempt:
     def __init__(self, router: "Router", order: Order) -> None:
         self._router, self._order, self._pool = router, order, router.pool
-        self._backbone = self._pool.backbones[order["decision"]["model"]]
-        self.price = self._pool.price(self._backbone.name)
+        self._name = order["decision"]["model"]
+        self._backbone = self._pool.backbones.get(self._name)  # a checkpoint can outlive it
+        self.price = self._pool.price(self._name) if self._backbone else None
         self.update: dict[str, Any] = {}
 
     def caller(self) -> Caller:
+        if self._backbone is None:
+            raise _NotCalledError(f"{self._name} was removed before its step ran.")
         return Caller(self._backbone.runnable, meter=self._router.meter, price=self.price)
 
     def keep(self, reply: Reply, error: str | None = None) -> None:
         splits = self._pool.roles[self._order["decision"]["role"]].effect == Kind.SPLIT
         if not error and not reply.text:
-            error = f"{self._backbone.name} returned nothing."
+            error = f"{self._name} returned nothing."
         elif not error and splits and len(sub_queries(reply.text)) < 2:
             error = "The plan has fewer than two questions."
         step = Step(
@@ -60,7 +67,8 @@ class _Attempt:
             input_tokens=reply.usage.input_tokens,
             output_tokens=reply.usage.output_tokens,
             cost=reply.usage.dollars,
-            estimated=reply.usage.estimated or self._backbone.price is None,
+            estimated=reply.usage.estimated
+            or bool(self._backbone and self._backbone.price is None),
         )
         self.update = {"steps": [step]}
 
@@ -70,7 +78,8 @@ def _attempt(router: "Router", order: Order) -> Iterator[_Attempt]:
     attempt = _Attempt(router, order)
     try:
         yield attempt
-    except BudgetExceededError as error:  # another query spent the room since this was ordered
+    except (BudgetExceededError, _NotCalledError) as error:
+        # Since this was ordered, another query spent the room or the backbone was removed.
         attempt.keep(Reply(""), str(error))
     except GraphAgentsError as error:
         # As the meter does, charge a failed call its estimate: the provider may have billed it.
