@@ -23,6 +23,9 @@ PREPOSITIONS = frozenset(
 )
 AUXILIARIES = frozenset("a an are had has have is the was were".split())
 PRONOUNS = frozenset("he she it they him her them his its their there those these".split())
+_ASKING = frozenset(
+    "and any did do does how no not or that what when where which who whose".split()
+)
 _VOWELS = "aeiou"
 
 
@@ -86,6 +89,10 @@ def singular(noun: str) -> str:
     if noun.endswith("s") and not noun.endswith(("ss", "us", "is")):
         return noun[:-1]
     return {"people": "person", "children": "child"}.get(noun, noun)
+
+
+def is_function_word(word: str) -> bool:
+    return any(word in words for words in (PREPOSITIONS, AUXILIARIES, PRONOUNS, _ASKING))
 
 
 def _add_s(word: str) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graph_agents.retrieval.chain_model import MAX_HOPS, first_slot
+from graph_agents.retrieval.coverage import Coverage
 from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.walking import Layer, Walker
 
@@ -57,14 +58,26 @@ class Reading:
 
 
 class Found(NamedTuple):
-    """A chain that exists, and the log of its share of all chains that the schema allows."""
+    """A chain that exists, and the log of its share of all chains that the schema allows.
+
+    `log_weight` is that share after the cost of each word that the chain passes over.
+    """
 
     layer: Layer
     log_share: float
+    log_weight: float = 0.0
+
+    def times(self, log_factor: float) -> "Found":
+        return Found(self.layer, self.log_share + log_factor, self.log_weight + log_factor)
 
 
 def expand(
-    walker: Walker, schema: Schema, reading: Reading, seeds: Layer, max_hops: int
+    walker: Walker,
+    schema: Schema,
+    reading: Reading,
+    seeds: Layer,
+    max_hops: int,
+    coverage: Coverage,
 ) -> list[Found]:
     """The chains from `seeds` that carry nearly all the weight of those that exist."""
     found, mass = [], 0.0
@@ -77,8 +90,9 @@ def expand(
         if fetches >= 2 * MAX_FETCHES or math.exp(bound) < NEGLIGIBLE * mass:
             break
         if chain:
-            found.append(chain)
-            mass += math.exp(chain.log_share)
+            weight = chain.log_share + coverage.log_weight(chain.layer)
+            found.append(chain._replace(log_weight=weight))
+            mass += math.exp(weight)
     return found
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graph_agents.retrieval.chain_model import MAX_HOPS
+from graph_agents.retrieval.coverage import Coverage
 from graph_agents.retrieval.expansion import Found, Reading, expand
 from graph_agents.retrieval.linking import Mention
 from graph_agents.retrieval.parsing import Question
@@ -43,12 +44,17 @@ class Interpretations:
 
 
 def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int) -> Interpretations:
+    # With several names, a word may belong to any of their chains.
+    only = len(question.mentions) == 1 and not (question.unknown or question.ignored)
+    coverage = Coverage(walker.view, schema, question.masked(question.mentions[0]) if only else [])
     chains = [
-        _chains(walker, schema, mention, reading, max_hops)
+        _chains(walker, schema, mention, reading, max_hops, coverage)
         for mention, reading in zip(question.mentions, question.readings, strict=True)
     ]
     alone = [
-        _weigh([(found.log_share, (found.layer,)) for found in listed], (reading,))
+        _weigh(
+            [(found.log_share, found.log_weight, (found.layer,)) for found in listed], (reading,)
+        )
         for listed, reading in zip(chains, question.readings, strict=True)
     ]
     if len(chains) < 2:
@@ -57,7 +63,8 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
     joint = []
     for combination in product(*(listed[: _CHAINS_TO_INTERSECT[len(chains)]] for listed in chains)):
         if layers := _intersect(walker, [found.layer for found in combination]):
-            joint.append((sum(found.log_share for found in combination), layers))
+            log_share = sum(found.log_share for found in combination)
+            joint.append((log_share, log_share, layers))
     together = _weigh(joint, tuple(question.readings))
     apposed = any(a.end == b.start for a, b in pairwise(question.mentions))
     if together.answerable >= 0.5 or (not apposed and _clearly_disjoint(schema, chains)):
@@ -70,31 +77,43 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
 
 
 def _chains(
-    walker: Walker, schema: Schema, mention: Mention, reading: Reading, max_hops: int
+    walker: Walker,
+    schema: Schema,
+    mention: Mention,
+    reading: Reading,
+    max_hops: int,
+    coverage: Coverage,
 ) -> list[Found]:
     """The chains that exist, as shares of those that an entity of this kind could have."""
     found = [
-        Found(layer, log_share + seeds.log_prior)
+        chain.times(seeds.log_prior)
         for seeds in mention.seeds
-        for layer, log_share in expand(walker, schema, reading, Layer(seeds.nodes), max_hops)
+        for chain in expand(walker, schema, reading, Layer(seeds.nodes), max_hops, coverage)
     ]
     if not found:
         return []
     starts = [schema.index[chain.layer.steps[0]] for chain in found]
     possible = schema.tensors.together.numpy()[starts].max(0).clip(_MISREAD)
     scale = math.log(possible @ np.exp(reading.next_steps((), MAX_HOPS) - reading.total))
-    return sorted((Found(layer, share - scale) for layer, share in found), key=lambda f: -f[1])
+    return sorted((chain.times(-scale) for chain in found), key=lambda chain: -chain.log_weight)
 
 
 def _weigh(
-    options: list[tuple[float, tuple[Layer, ...]]], readings: tuple[Reading, ...]
+    options: list[tuple[float, float, tuple[Layer, ...]]], readings: tuple[Reading, ...]
 ) -> Interpretations:
-    """Bayes' rule: what does not exist keeps only the weight of an unanswerable question."""
-    existing = sum(math.exp(log_share) for log_share, _ in options)
-    evidence = existing + UNANSWERABLE * max(1 - existing, 0)
-    ranked = sorted(options, key=lambda option: -option[0])[:MAX_INTERPRETATIONS]
+    """Bayes' rule: what does not exist keeps only the weight of an unanswerable question.
+
+    Each option is a `log_share`, a `log_weight` and the chains that have them.
+    """
+    existing = sum(math.exp(log_share) for log_share, _, _ in options)
+    fitting = sum(math.exp(weight) for _, weight, _ in options)
+    evidence = fitting + UNANSWERABLE * max(1 - existing, 0)
+    ranked = sorted(options, key=lambda option: -option[1])[:MAX_INTERPRETATIONS]
     return Interpretations(
-        [Interpretation(math.exp(share) / evidence, layers, readings) for share, layers in ranked]
+        [
+            Interpretation(math.exp(weight) / evidence, layers, readings)
+            for _, weight, layers in ranked
+        ]
     )
 
 

@@ -8,11 +8,12 @@ noticed instead of being matched to one of its parts.
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from graph_agents.retrieval.english import AUXILIARIES, PREPOSITIONS, PRONOUNS
+from graph_agents.retrieval.english import AUXILIARIES, PREPOSITIONS, PRONOUNS, is_function_word
 from graph_agents.retrieval.names import MAX_NAME_WORDS, NameIndex
 from graph_agents.retrieval.word_space import WordSpace
 from graph_agents.retrieval.words import Word, name_key
@@ -23,6 +24,7 @@ _CLIP = 5.0
 _PER_EXTRA_WORD = 3.0  # a long span seldom spells a name by chance
 _KNOWN, _MISSPELT, _GUESSED, _UNKNOWN = 1.0, -1.0, -2.0, -2.5
 _TOUCHING, _TOUCHING_CAPITALS = -2.0, -6.0  # two names side by side are more likely one
+_WHOLE = 0.5  # over a name inside it
 _WORTH_A_LOOK = -4.0
 _LAST_RESORT = -6.0
 _OTHER_CASE = -3.0
@@ -66,7 +68,7 @@ class Linker:
 
     def link(self) -> list[Mention]:
         """Exact and normalised names first; then, for what is left, misspelt and partial ones."""
-        candidates = self._spelled()
+        candidates = list(self.spelled)
         chosen = self._choose(candidates)
         unknown = [mention for mention in chosen if not mention.seeds]
         if not chosen and self.odds.max() > _WORTH_A_LOOK:
@@ -86,7 +88,7 @@ class Linker:
         by_key, by_name = self.view.find_keys(entities), self.view.find(entities, values=True)
         pronouns = [i for i, word in enumerate(self.words) if word.text in PRONOUNS]
         likely = self.link() + [self._mention(i, i + 1, 0, []) for i in pronouns]
-        spelled = sorted(self._spelled(), key=lambda mention: -mention.score)
+        spelled = sorted(self.spelled, key=lambda mention: -mention.score)
         mentions: list[Mention] = []
         for entity in entities:
             nodes = by_key.get(entity) or by_name.get(entity) or []
@@ -101,7 +103,9 @@ class Linker:
             mentions.append(Mention(start, end, entity, _CLIP, seeds))
         return sorted(mentions, key=lambda mention: mention.start)
 
-    def _spelled(self) -> list[Mention]:
+    @cached_property
+    def spelled(self) -> list[Mention]:
+        """Every span that spells a name or a value, however little it reads like one."""
         spans = {span: (self._as_written(*span), names) for span, names in self.spans.items()}
         # Likely names are looked up as written too, so a node made a moment ago links at once.
         # Past the index's size, names in lower case are found by trying them with capitals.
@@ -123,7 +127,14 @@ class Linker:
             if seeds:
                 bonus = _KNOWN + _PER_EXTRA_WORD * (end - start - 1)
                 mentions.append(self._mention(start, end, bonus, seeds))
-        return mentions
+        return [self._above_its_parts(mention, mentions) for mention in mentions]
+
+    def _above_its_parts(self, whole: Mention, spelled: list[Mention]) -> Mention:
+        """Where the graph has both, "the Platform team" is Platform Team rather than Platform."""
+        if any(is_function_word(self.words[i].text) for i in (whole.start, whole.end - 1)):
+            return whole
+        parts = (m for m in spelled if whole.start <= m.start and m.end <= whole.end)
+        return replace(whole, score=max(m.score + _WHOLE * (m is not whole) for m in parts))
 
     def _as_written(self, start: int, end: int) -> set[str]:
         """The span alone, and with the punctuation that touches it: "Jr." and "Airplane!"."""

@@ -13,6 +13,7 @@ from graph_agents.retrieval.linking import Linker, Mention
 from graph_agents.retrieval.names import NameIndex
 from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.scorer import Scorer
+from graph_agents.retrieval.stray_values import with_stray_values
 from graph_agents.retrieval.words import FOCUS, OTHER, Word, split
 from graph_agents.stores.protocol import GraphView
 
@@ -85,7 +86,10 @@ def parse(
             linker = Linker(
                 view, index, scorer.space, question.text, question.words, matched, tagged
             )
-            mentions = linker.link_given(entities) if entities else linker.link()
+            if entities:
+                mentions = linker.link_given(entities)
+            else:
+                mentions = with_stray_values(linker, schema, linker.link())
             _sort_out(question, mentions, schema)
     readings = iter(scorer.read(schema, [q.masked(m) for q in questions for m in q.mentions]))
     for question in questions:

@@ -51,7 +51,6 @@ class Unrolled:
         questions: Sequence[Sequence[Interpretation]],
     ) -> None:
         self._view, self._schema, self._space = view, schema, space
-        self._labelled = any(end.label for end in schema.ends)
         self._size = 0
         self._x: list[np.ndarray] = []
         self._instructions: list[np.ndarray] = []
@@ -118,7 +117,7 @@ class Unrolled:
             x[:, node_model.IS_SEED] = (layer.nodes[:, None] == seeds.nodes).any(1)
             x[:, node_model.SUPPORT] = np.log(np.bincount(targets))
             x[:, node_model.CROWD] = np.log(len(layer.nodes)) / 4
-            if self._labelled:
+            if self._schema.is_labelled:
                 x[:, node_model.TYPE_FIT] = self._type_fit(
                     layer, reading.asked_types[first + depth]
                 )

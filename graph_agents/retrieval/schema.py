@@ -16,7 +16,10 @@ from graph_agents.retrieval.word_space import WordSpace, unit
 from graph_agents.stores.exposure import words_of
 from graph_agents.stores.protocol import GraphView, Node, Relation, Step
 
+NAMING = 0.7  # the cosine at which a word names a relation or a label
 SAMPLE_EDGES = 300
+_NAMING_VIEWS = [1, 2, 3, 5]  # of `name_views`: the relation itself, not what it hangs from
+_LEAST_CHANCE = 0.005
 _SAMPLE_NODES = 60
 _SAMPLE_NAMES = 20
 _QUANTITY = re.compile(r"[-+$€£]?\d[\d.,:/T+ -]*[Z%]?")
@@ -56,6 +59,7 @@ class Schema:
     ) -> None:
         described = descriptions or {}
         self.profiles = profiles
+        self.space = space
         self.relations = sorted({s.relation for s in profiles}, key=lambda r: (r.name, repr(r)))
         self.steps = [Step(relation, way) for relation in self.relations for way in (True, False)]
         self.index = {step: i for i, step in enumerate(self.steps)}
@@ -73,6 +77,12 @@ class Schema:
             onward = [self.index[step] for step in end.steps if step in self.index]
             together[arrival ^ 1, onward] = together[onward, arrival ^ 1] = 1
         self.tensors = SchemaTensors(*map(torch.from_numpy, (names, forms, targets, together)))
+
+        self.is_labelled = any(labels)
+        terms = [names[:, _NAMING_VIEWS].reshape(-1, DIMENSIONS), targets[:, 0]]
+        self.terms = np.unique(np.concatenate(terms), axis=0)  # vectors that words can name
+        naming = (space.common_vectors @ self.terms.T).max(1) >= NAMING
+        self.naming_chance = max(float(naming.mean()), _LEAST_CHANCE)
 
 
 class NameParts(NamedTuple):

@@ -27,7 +27,7 @@ class WordSpace:
         self._remembered: OrderedDict[str, np.ndarray] = OrderedDict()
         self._lock = threading.Lock()
         self._centre = anchor_vectors.mean(0)
-        self._centred = unit(anchor_vectors - self._centre)
+        self.common_vectors = unit(anchor_vectors - self._centre)
         self._map: np.ndarray | None = None
         if embedder.embeddings is not None:
             wanted = anchor_vectors - self._centre
@@ -59,7 +59,7 @@ class WordSpace:
 
     def nearest(self, vector: np.ndarray, count: int) -> list[str]:
         """The common words nearest to a vector, nearest first."""
-        likeness = self._centred @ vector
+        likeness = self.common_vectors @ vector
         top = np.argpartition(-likeness, count)[:count]
         return [self.anchors[i] for i in top[np.argsort(-likeness[top])]]
 

@@ -22,11 +22,7 @@ def triples(path):
         ("Who was James Chadwick's advisor?", ["Ernest Rutherford"]),
         ("Who was advised by J. J. Thomson?", ["Ernest Rutherford"]),
         ("What is the country of the city where Lise Meitner was born?", ["Austria"]),
-        pytest.param(
-            "In which country was Lise Meitner born?",
-            ["Austria"],
-            marks=pytest.mark.xfail(reason="a hop that is only the noun asked for can be missed"),
-        ),
+        ("In which country was Lise Meitner born?", ["Austria"]),
         ("Who is the spouse of Marie Curie's child?", ["Frédéric Joliot-Curie"]),
         ("Who was born in the same city as Niels Bohr?", ["Aage Bohr"]),
         ("Where was the advisor of the person who discovered the neutron born?", ["Brightwater"]),
@@ -68,11 +64,7 @@ def test_each_entity_of_an_intersection_gives_a_path(scientists):
         ("How are you today?", "no_entity"),
         ("", "no_entity"),
         ("?!", "no_entity"),
-        pytest.param(
-            "What did Niels Bohr discover?",
-            "no_path",
-            marks=pytest.mark.xfail(reason="a missing relation can be read as a similar one"),
-        ),
+        ("What did Niels Bohr discover?", "no_path"),
         ("Who was born in Cairo and discovered radium?", "no_path"),
     ],
 )
