@@ -1,6 +1,8 @@
 """`graph-agents ask`."""
 
 import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated
 
@@ -49,7 +51,9 @@ def ask(
     retriever = GraphRetriever.from_graph(store, scorer=scorer, k=k, where=narrowed(*filters))
     rows = []
     for batch in [texts] if ray else batched(texts, BATCH):  # each call sends workers the graph
-        for result in retriever.search_many(batch, entities=entity or (), ray=ray):
+        with redirect_stdout(sys.stderr):  # where Ray would announce a lost worker
+            results = retriever.search_many(batch, entities=entity or (), ray=ray)
+        for result in results:
             row = result.to_dict()
             if reader:
                 row["reply"] = read(reader, row).text

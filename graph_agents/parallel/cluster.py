@@ -29,11 +29,12 @@ def connect(workers: int) -> None:
 
         def hold() -> None:
             try:
-                started.set_result(_start(workers))
+                _start(workers)
             except Exception as error:
                 reason = str(error).strip().partition("\n")[0]
                 started.set_exception(GraphAgentsError(f"Cannot start or join Ray: {reason}"))
             else:
+                started.set_result(None)
                 threading.Event().wait()  # Linux ends Ray with the thread that started it
 
         threading.Thread(target=hold, name="ray", daemon=True).start()
@@ -47,7 +48,7 @@ def _start(workers: int) -> None:
     logging.getLogger("ray.data").setLevel(logging.ERROR)  # it narrates every job
     if os.environ.get("RAY_ADDRESS", "local") != "local":
         os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-        ray.init(logging_level=logging.ERROR)
+        ray.init(logging_level=logging.ERROR, log_to_driver=False)
         return
     os.environ.update(_PRIVATE)
     ray_constants.ENABLE_RAY_CLUSTER = False  # read when Ray was imported
@@ -60,4 +61,5 @@ def _start(workers: int) -> None:
             resources={"TPU": 0},  # Ray asks a metadata service about any that it finds
             include_dashboard=False,
             logging_level=logging.ERROR,
+            log_to_driver=False,
         )

@@ -34,9 +34,8 @@ def map_on_ray(
             job = ray.put(pack(function, stand_ins))
             while rows := [{"data": pack(b)} for b in islice(batches, workers * _BATCHES_HELD)]:
                 results = _mapped(partial(_run_batch, job), rows, workers)
-                for block in results.iter_batches(batch_size=None, batch_format="pyarrow"):
-                    for data in block["data"].to_pylist():
-                        yield _unwrapped(pickle.loads(data))
+                for row in results.iter_rows():
+                    yield _unwrapped(pickle.loads(row["data"]))
     except (WorkerCrashedError, RayActorError) as error:
         raise GraphAgentsError(
             f"Ray lost a process and could not recover ({type(error).__name__}): check the "

@@ -15,6 +15,7 @@ from graph_agents.errors import GraphAgentsError, InputError
 Recipe = tuple[Callable[..., Any], tuple[Any, ...]]  # makes an object, from these arguments
 
 _LOCK = type(threading.Lock())
+_MODELS = BaseLanguageModel, Embeddings
 _CLIENTS = {"client", "async_client", "root_client", "root_async_client"}
 
 
@@ -41,15 +42,14 @@ def pack(value: object, stand_ins: Mapping[int, Recipe] | None = None) -> bytes:
 def _anew(part: object) -> Recipe | None:
     if isinstance(part, _LOCK):
         return _lock, ()
-    if isinstance(part, BaseModel) and isinstance(part, BaseLanguageModel | Embeddings):
-        try:
-            cloudpickle.dumps(part)
-        except Exception:  # it holds a client, which its constructor makes from the other fields
-            fields = type(part).model_fields
-            given = part.model_fields_set - _CLIENTS
-            return type(part).model_validate, (
-                {fields[name].alias or name: getattr(part, name) for name in given},
-            )
+    if not isinstance(part, BaseModel) or not issubclass(type(part), _MODELS):
+        return None
+    try:
+        cloudpickle.dumps(part)
+    except Exception:  # it holds a client, which its constructor makes from the other fields
+        fields, given = type(part).model_fields, part.model_fields_set - _CLIENTS
+        arguments = {fields[name].alias or name: getattr(part, name) for name in given}
+        return type(part).model_validate, (arguments,)
     return None
 
 
