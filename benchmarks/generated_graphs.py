@@ -1,5 +1,7 @@
 """Generated graphs of people, with skewed degrees."""
 
+from pathlib import Path
+
 import numpy as np
 import polars as pl
 
@@ -24,6 +26,14 @@ def edges(count: int) -> pl.DataFrame:
             "target": (nodes * rng.random(count) ** 3).astype(int),
         }
     )
+
+
+def write_triples(path: Path, count: int) -> None:
+    names = pl.Series(map(name, range(count // EDGES_PER_NODE)))
+    source, relation, target = edges(count)
+    relations = pl.Series(RELATIONS)
+    columns = {"head": names[source], "relation": relations[relation], "tail": names[target]}
+    pl.DataFrame(columns).write_csv(path, separator="\t")
 
 
 def questions(nodes: int, count: int) -> list[str]:

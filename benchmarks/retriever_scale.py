@@ -127,17 +127,9 @@ def load_networkx(path: Path) -> tuple[float, float]:
     return time.process_time() - start, peak_gigabytes()
 
 
-def write_triples(path: Path) -> None:
-    names = pl.Series(map(generated.name, range(TRIPLES // generated.EDGES_PER_NODE)))
-    source, relation, target = generated.edges(TRIPLES)
-    relations = pl.Series(generated.RELATIONS)
-    columns = {"head": names[source], "relation": relations[relation], "tail": names[target]}
-    pl.DataFrame(columns).write_csv(path, separator="\t")
-
-
 def loading() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        alone(write_triples, path := Path(folder, "triples.tsv"))
+        alone(generated.write_triples, path := Path(folder, "triples.tsv"), TRIPLES)
         for load in (load_ours, load_networkx):
             seconds, gigabytes = alone(load, path)
             print(f"{load.__name__:14} {seconds:5.1f} CPU-s, peak {gigabytes:.2f} GB", flush=True)

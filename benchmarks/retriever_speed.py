@@ -3,19 +3,16 @@
 The sides of each ratio take turns question by question, and no question is asked twice of a side.
 """
 
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 from sentence_transformers import SentenceTransformer
 
 from benchmarks import retriever_data as data
 from benchmarks.paper_pipeline import PaperPipeline
+from benchmarks.processes import BARE_ENCODING, COMMAND, measure
 from graph_agents import Embedder, GraphRetriever, load_graph, open_graph
 from graph_agents.vectors.encoder import DEFAULT_MODEL
 
@@ -51,29 +48,17 @@ def batching(retriever: GraphRetriever, rows: list[dict]) -> None:
     )
 
 
-def process(title: str, command: list[str], cache: str) -> None:
-    start = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    child = subprocess.Popen(command, env=os.environ | {"GRAPH_AGENTS_CACHE": cache}, **quiet)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, command
-    print(
-        f"{title:36} {time.perf_counter() - start:5.1f} s, {usage.ru_maxrss / 2**20:.2f} GB",
-        flush=True,
-    )
+def whole_processes(question: str) -> None:
+    ask = [COMMAND, "ask", "--graph", data.graph_file("metaqa"), question]
+    warm = [("ask, warm", ask), ("import and encode one sentence", BARE_ENCODING)]
+    with tempfile.TemporaryDirectory() as cache:
+        for title, command in [("ask, empty cache", ask), *2 * warm]:
+            print("{:36} {:5.1f} s, {:.2f} GB".format(title, *measure(command, cache)), flush=True)
 
 
 def main() -> None:
     rows = data.questions("metaqa/3hop/test", WARM_UP + TIMED + 6 * BATCH)
-    ask = [str(Path(sys.executable).with_name("graph-agents")), "ask", "--graph"]
-    ask += [str(data.graph_file("metaqa")), rows[0]["question"]]
-    encode = "import sentence_transformers as s; "
-    encode += f"s.SentenceTransformer({DEFAULT_MODEL!r}, local_files_only=True).encode('a')"
-    with tempfile.TemporaryDirectory() as cache:
-        process("ask, empty cache", ask, cache)
-        for _ in range(2):
-            process("ask, warm", ask, cache)
-            process("import and encode one sentence", [sys.executable, "-c", encode], cache)
+    whole_processes(rows[0]["question"])
 
     memory = GraphRetriever.from_graph(data.graph_file("metaqa"))
     paper, bare, embedder = (

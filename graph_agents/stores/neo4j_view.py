@@ -168,7 +168,9 @@ class Neo4jView:
                 found[text] = [self._value(text)]
         return found
 
-    def _lookup(self, places: list[tuple[str, str]], texts: Sequence[str]) -> dict[str, list[int]]:
+    def _lookup(
+        self, places: Sequence[tuple[str, str]], texts: Sequence[str]
+    ) -> dict[str, list[int]]:
         """The nodes that have one of the texts in one of the (label, property) places."""
         if not places or not texts:
             return {}
