@@ -24,7 +24,7 @@ ClassFile = Annotated[
     typer.Option("--classes", help="A table of class names, and perhaps their descriptions."),
 ]
 NodeLabel = Annotated[
-    list[str] | None, typer.Option(help="Read only the Neo4j nodes with this label. It may repeat.")
+    list[str] | None, typer.Option(help="Read only nodes of this label or type. It may repeat.")
 ]
 Planner = Annotated[str, typer.Option(help="evidence, or llm as in the ReaGAN paper.")]
 Budget = Annotated[int | None, typer.Option(help="The most LLM calls to make.")]

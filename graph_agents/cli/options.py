@@ -9,8 +9,8 @@ from graph_agents.errors import InputError
 from graph_agents.parallel.workers import Workers
 
 GRAPH_HELP = (
-    "A triples file or a Neo4j URI. Credentials come from NEO4J_USERNAME, NEO4J_PASSWORD and "
-    "NEO4J_DATABASE."
+    "A triples file, a folder with a nodes and an edges file, or a Neo4j URI. Credentials come "
+    "from NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE."
 )
 
 Graph = Annotated[str, typer.Option(help=GRAPH_HELP)]

@@ -6,6 +6,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -33,6 +34,7 @@ class TextGraph:
     classes: Classes
     label_property: str
     text_properties: Sequence[str]  # when there are none, a node's id is its text
+    bystanders: np.ndarray  # true for the nodes of kinds that the classes do not apply to
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -48,13 +50,14 @@ class TextGraph:
         return digest.hexdigest()
 
     def rows_to_label(self, nodes: Sequence[str] | None) -> list[int]:
-        """Those of `nodes`, or of all, that have no label."""
+        """Those of `nodes`, or of all but the bystanders, that have no label."""
         if isinstance(nodes, str):
             raise InputError("Give the nodes as a list of ids.")
         for key in set(nodes or ()) - self.rows.keys():
             raise InputError(f"No node has the id {key!r}.")
-        rows = range(len(self.ids)) if nodes is None else sorted({self.rows[key] for key in nodes})
-        return [row for row in rows if self.labels[row] < 0]
+        if nodes is None:
+            return np.flatnonzero((self.labels < 0) & ~self.bystanders).tolist()
+        return [row for row in sorted({self.rows[key] for key in nodes}) if self.labels[row] < 0]
 
     def label_of(self, row: int) -> str | None:
         return self.classes.names[self.labels[row]] if self.labels[row] >= 0 else None
@@ -91,7 +94,8 @@ def read_graph(
         if needed and not any(table.columns[name]):
             raise InputError(
                 f"No node has a value for {name!r}. The graph's properties: "
-                f"{', '.join(properties) or 'none'}. With no labels at all, name the classes."
+                f"{', '.join(properties) or 'none'}. Name the right one with label= or "
+                "--label; with no labels at all, name the classes."
             )
     sources = named or usual or [name for name in others if _is_prose(table.columns[name])]
     if not (named or usual):
@@ -100,15 +104,17 @@ def read_graph(
     known = Classes(table.columns[label], classes)
     numbers = {spelling: known.number(spelling) for spelling in set(table.columns[label])}
     columns = [table.columns[name] for name in sources] or [[*map(_as_name, table.keys)]]
+    labels = np.array([numbers[spelling] for spelling in table.columns[label]])
     return TextGraph(
         ids=table.keys,
         texts=[joined(parts) for parts in zip(*columns, strict=True)],
-        labels=np.array([numbers[spelling] for spelling in table.columns[label]]),
+        labels=labels,
         edges=np.stack([table.source, table.target, table.relation], axis=1).astype(np.int32),
         relations=table.relations,
         classes=known,
         label_property=label,
         text_properties=sources,
+        bystanders=_bystanders(table.kinds, labels >= 0, label),
     )
 
 
@@ -137,6 +143,19 @@ def read_newcomer(store: GraphStore, graph: TextGraph, key: str) -> Newcomer:
 
 def joined(parts: Iterable[str | None]) -> str:
     return ". ".join(part.strip() for part in parts if part and part.strip())[:MAX_TEXT_READ]
+
+
+def _bystanders(kinds: list[tuple[str, ...]], known: np.ndarray, label: str) -> np.ndarray:
+    """Where only papers have a topic, authors are evidence and get none."""
+    distinct = {kind: set(kind) for kind in set(kinds)}
+    on_all = set.intersection(*distinct.values()) if distinct else set()
+    taught = set().union(*set(compress(kinds, known))) - on_all
+    others = {kind for kind, own in distinct.items() if own - on_all and not own & taught}
+    if not (taught and others):
+        return np.zeros(len(kinds), bool)
+    names = ", ".join(sorted(set().union(*others) - on_all))
+    logger.info("These kinds of node never have %r, and are not labelled: %s.", label, names)
+    return np.array([kind in others for kind in kinds])
 
 
 def _label_property(given: str | None, properties: Sequence[str]) -> str:
@@ -179,6 +198,7 @@ def _with_relation_as_label(table: NodeTable, relation: str) -> NodeTable:
     return replace(
         table,
         keys=[table.keys[row] for row in rows],
+        kinds=[table.kinds[row] for row in rows],
         columns={name: [values[row] for row in rows] for name, values in columns.items()},
         source=renumbered[table.source[edges]],
         target=renumbered[table.target[edges]],

@@ -81,6 +81,7 @@ class MemoryStore:
         kept = np.flatnonzero(self._visible)
         row = np.cumsum(self._visible) - 1
         source, target, relation, _ = self._edges()
+        kinds = [tuple(filter(self.exposure.allows_label, each)) for each in self.frames.label_sets]
         return NodeTable(
             keys=self.frames.keys.gather(kept).to_list(),
             columns={name: self.texts(kept, name) for name in properties},
@@ -88,6 +89,7 @@ class MemoryStore:
             target=row[target],
             relation=relation.astype(np.int64),
             relations=list(self._types),
+            kinds=[kinds[kind] for kind in self.frames.kinds[kept].tolist()],
         )
 
     def texts(self, nodes: np.ndarray, name: str) -> list[str | None]:

@@ -86,7 +86,9 @@ class Neo4jStore:
             nodes = run(
                 f"""MATCH (n) WHERE {cypher.visible("n", self.exposure)}
                 RETURN coalesce({catalog.key_of("n")}, elementId(n)) AS key, elementId(n),
-                [name IN $names | {cypher.texts("n[name]", MAX_TEXT_LENGTH)}] ORDER BY key""",
+                [name IN $names | {cypher.texts("n[name]", MAX_TEXT_LENGTH)}],
+                [label IN labels(n) WHERE label IN $labels] ORDER BY key""",
+                labels=list(catalog.layouts),
                 names=readable,
                 where={},
             )
@@ -97,12 +99,12 @@ class Neo4jStore:
                 types=types,
                 where={},
             )
-        keys = [key for key, _, _ in nodes]
+        keys = [key for key, *_ in nodes]
         if repeated := next((a for a, b in pairwise(keys) if a == b), None):
             raise InputError(
                 f"Several nodes have the key {repeated!r}: pass a unique key, or fewer labels."
             )
-        row = {element: i for i, (_, element, _) in enumerate(nodes)}
+        row = {element: i for i, (_, element, *_) in enumerate(nodes)}
         code = {name: i for i, name in enumerate(types)}
         edges = sorted(
             (row[head], row[tail], code[name])
@@ -112,9 +114,10 @@ class Neo4jStore:
         )
         columns: dict[str, list[str | None]] = {name: [None] * len(keys) for name in properties}
         for i, name in enumerate(readable):
-            columns[name] = [", ".join(values[i]) or None for _, _, values in nodes]
+            columns[name] = [", ".join(values[i]) or None for _, _, values, _ in nodes]
         source, target, relation = np.array(edges, np.int64).reshape(-1, 3).T
-        return NodeTable(keys, columns, source, target, relation, types)
+        kinds = [tuple(sorted(labels)) for *_, labels in nodes]
+        return NodeTable(keys, columns, source, target, relation, types, kinds)
 
     def check_writable(self) -> None:
         self._keyed_catalog()

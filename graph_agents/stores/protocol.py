@@ -62,6 +62,7 @@ class NodeTable:
     target: np.ndarray
     relation: np.ndarray
     relations: list[str]
+    kinds: list[tuple[str, ...]]  # each node's labels
 
 
 class GraphView(Protocol):

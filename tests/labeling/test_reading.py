@@ -22,6 +22,13 @@ def test_labels_that_differ_in_case_or_spaces_are_one_class(tmp_path):
     assert graph.labels.tolist() == [0, 0, 0, 0, 1, -1]
 
 
+def test_kinds_of_node_that_never_have_a_label_get_none(tmp_path):
+    rows = "1,Paper,t,a\n2,Paper,t,b\n3,Paper,t,\n4,Author,t,\n5,,t,\n"
+    graph = read(tmp_path, "id,type,text,label\n" + rows)
+    assert [graph.ids[row] for row in graph.rows_to_label(None)] == ["3", "5"]
+    assert graph.rows_to_label(["4"]) == [3]
+
+
 @pytest.mark.parametrize(
     ("header", "options", "text"),
     [

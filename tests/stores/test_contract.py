@@ -151,6 +151,7 @@ def test_table_holds_every_node_and_edge(opened):
     table = opened().table(["founded", "about"])
     assert dict(zip(table.keys, table.columns["founded"], strict=True))["c2"] == "1999"
     assert "long " * 200 in table.columns["about"]
+    assert dict(zip(table.keys, table.kinds, strict=True))["p1"] == ("Person",)
     edges = zip(table.source, table.target, table.relation, strict=True)
     assert sorted(
         (table.keys[s], table.keys[t], table.relations[r]) for s, t, r in edges
