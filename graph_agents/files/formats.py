@@ -92,15 +92,13 @@ def _below_header(
     if place is not None:
         cells = cells.slice(cells[ROW].search_sorted(place + 1, side="right"))
     named, unnamed = cells.columns[: len(header)], cells.columns[len(header) : -1]
-    if (
-        separator
-        and (long := cells.filter(pl.any_horizontal(pl.col(unnamed).is_not_null()))).height
-    ):
+    if separator and any(cells[column].count() for column in unnamed):
+        long = cells.filter(pl.any_horizontal(pl.col(unnamed).is_not_null()))
         raise InputError(
             f"{wanted.path}, row {long[ROW][0]}: more than {len(header)} cells. "
             f"Put quotes round a cell that holds {separator!r}."
         )
-    return Sheet(header, cells.select(*named, ROW), separator=separator)
+    return Sheet(header, cells[[*named, ROW]], separator=separator)  # `select` would copy
 
 
 def _trimmed(column: pl.Series) -> pl.Series:

@@ -17,6 +17,7 @@ DEFAULT_RELATION = "linked_to"
 
 _HEAD = ("head", "source", "subject", "from", "src", "start", "source id", "start id", "h", "s")
 _TAIL = ("tail", "target", "object", "to", "dst", "end", "target id", "end id", "t", "o")
+_ENDS = {"source": _HEAD, "target": _TAIL}
 _RELATION = ("relation", "predicate", "relationship", "type", "rel", "edge type", "r", "p")
 _NODE_TYPE = ("type", "node type", "entity type", "kind")
 _MOST_NODE_TYPES = 100  # a column with more values describes its nodes, and is no schema
@@ -27,9 +28,20 @@ def read_triples(path: PathLike) -> GraphFrames:
     columns = {"head": _HEAD, "relation": _RELATION, "tail": _TAIL}
     table = read_table(path, columns, keep_rest=True, headerless=True, row_numbers=True)
     _require_cells(path, table, *columns)
-    table = table.rename({"head": "source", "tail": "target"})
-    keys = pl.concat([table["source"].unique(), table["target"].unique()]).unique().sort()
-    return _frames(keys, table, no_properties())
+    # One pass numbers the names, and frees their text before anything else needs memory.
+    names = pl.Categories.random()
+    table = table.rename({"head": "source", "tail": "target"}).with_columns(
+        pl.col("source", "target").cast(pl.Categorical(names)),
+        pl.col("relation").cast(pl.Categorical),
+    )
+    keys = names.to_series().rename("key").to_frame().with_row_index("code")
+    rows = np.zeros(len(keys), np.uint32)
+    keys = keys.drop_nulls().sort("key")
+    rows[keys["code"].to_numpy()] = np.arange(len(keys))
+    table = table.with_columns(
+        pl.lit(pl.Series(rows)).gather(pl.col(end).to_physical()).alias(end) for end in _ENDS
+    )
+    return _frames(keys["key"], table, no_properties())
 
 
 def read_folder(folder: Path, hide: Collection[str]) -> GraphFrames:
@@ -57,14 +69,17 @@ def read_nodes_and_edges(
     table = table.unique(pl.exclude(ROW), maintain_order=True)
     for row, key in table.filter(~pl.col("id").is_first_distinct()).select(ROW, "id").iter_rows():
         raise InputError(f"{nodes}, row {row}: id {key!r} is on an earlier row that differs.")
-    ends, relation = {"source": _HEAD, "target": _TAIL}, {"relation": _RELATION}
-    links = read_table(edges, ends, relation, keep_rest=True, row_numbers=True)
-    _require_cells(edges, links, "source", "target")
-    for end in ends:
+    links = read_table(edges, _ENDS, {"relation": _RELATION}, keep_rest=True, row_numbers=True)
+    _require_cells(edges, links, *_ENDS)
+    for end in _ENDS:
         unknown = links.filter(~links[end].is_in(table["id"].implode()))
         for row, key in unknown.select(ROW, end).iter_rows():
             raise InputError(f"{edges}, row {row}: {end} {key!r} is not an id in {nodes}.")
-    links = links.with_columns(pl.col("relation").fill_null(DEFAULT_RELATION))
+    rows = pl.int_range(len(table), dtype=pl.UInt32, eager=True)
+    links = links.with_columns(
+        pl.col(*_ENDS).replace_strict(table["id"], rows, return_dtype=pl.UInt32),
+        pl.col("relation").fill_null(DEFAULT_RELATION).cast(pl.Categorical),
+    )
     frames = _frames(table["id"], links, _long(table.drop("id", ROW)))
     for column in table:
         is_type = words_of(column.name) in _NODE_TYPE and column.name not in hide
@@ -80,18 +95,22 @@ def _with_labels(frames: GraphFrames, types: pl.Series) -> GraphFrames:
 
 
 def _frames(keys: pl.Series, links: pl.DataFrame, node_properties: pl.DataFrame) -> GraphFrames:
-    rows = pl.int_range(len(keys), dtype=pl.UInt32, eager=True)
-    links = (
-        links.drop(ROW)
-        .with_columns(
-            pl.col("source", "target").replace_strict(keys, rows, return_dtype=pl.UInt32),
-            pl.col("relation").cast(pl.Categorical),
-        )
-        .unique(maintain_order=True)
-    )
+    links = _distinct(links.drop(ROW))
     edges = links.select("source", "target", "relation")
     kinds = np.zeros(len(keys), np.int32)
     return GraphFrames(keys, edges, [()], kinds, node_properties, _long(links.drop(edges.columns)))
+
+
+def _distinct(rows: pl.DataFrame) -> pl.DataFrame:
+    """`unique` in order, in a third of its memory: only rows that share a hash are compared."""
+    hashes = rows.hash_rows()
+    ordered = np.sort(hashes.to_numpy())
+    alike = hashes.is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode()).arg_true()
+    kept = np.ones(len(rows), bool)
+    kept[alike.to_numpy()] = (
+        rows[alike].select(pl.struct(pl.all()).is_first_distinct()).to_series().to_numpy()
+    )
+    return rows.filter(kept)
 
 
 def _long(table: pl.DataFrame) -> pl.DataFrame:
