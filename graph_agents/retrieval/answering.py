@@ -49,6 +49,8 @@ class Answering:
             notes.append(f"No path from {names} fits the question.")
         elif not notes:
             notes = ["The question names nothing in the graph: ask about a node by its name."]
+        if filtered := " and ".join(f'"{name}"' for name in self.options.where):
+            notes.append(f"Only nodes that pass the filter on {filtered} were read.")
         alternatives, _ = self._explain(self._alternatives(self._order(), 0))
         status: Status = "no_path" if question.mentions and not question.unknown else "no_entity"
         return SearchResult(

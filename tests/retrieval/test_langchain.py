@@ -100,6 +100,7 @@ def test_every_interface_keeps_to_the_tenant_in_the_config(firms):
 
 def test_a_call_cannot_widen_the_retrievers_filter(untaught):
     north = untaught(graphs.firms(), where={"tenant": "north"})
+    assert 'filter on "tenant"' in north.search("When was Southmark founded?").context
     assert "Southmark" not in str(north.search("When was Southmork founded?", where={}))
     with pytest.raises(InputError, match="already set"):
         north.search("When was Southmark founded?", where={"tenant": "south"})
