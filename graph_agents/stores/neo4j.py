@@ -63,7 +63,7 @@ class Neo4jStore:
         present = {name for _, name in catalog.stored_as}
         return {
             "labels": list(catalog.layouts),
-            "relations": [r.name for r in catalog.relations if r.owner is None],
+            "relations": list(catalog.types),
             "properties": sorted(filter(self.exposure.allows_property, present)),
         }
 
@@ -82,7 +82,7 @@ class Neo4jStore:
         readable = [name for name in properties if self.exposure.allows_property(name, named=True)]
         with self.connection.transaction(seconds=BULK_SECONDS) as run:
             catalog = self._current(run)
-            types = [r.name for r in catalog.relations if r.owner is None]
+            types = catalog.types
             nodes = run(
                 f"""MATCH (n) WHERE {cypher.visible("n", self.exposure)}
                 RETURN coalesce({catalog.key_of("n")}, elementId(n)) AS key, elementId(n),

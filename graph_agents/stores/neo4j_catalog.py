@@ -53,10 +53,13 @@ class Catalog:
         return {k: v for k, v in self.indexes.keys.items() if k in self.layouts and allows(v)}
 
     @cached_property
+    def types(self) -> list[str]:
+        return list(filter(self.exposure.allows_relation, self.tokens[1]))
+
+    @cached_property
     def relations(self) -> list[Relation]:
-        types = [Relation(name) for name in self.tokens[1] if self.exposure.allows_relation(name)]
         facts = [Relation(n, label) for label, layout in self.layouts.items() for n in layout.facts]
-        return types + facts
+        return [*map(Relation, self.types), *facts]
 
     @cached_property
     def properties(self) -> list[str]:

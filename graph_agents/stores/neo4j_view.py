@@ -1,11 +1,12 @@
 """Reading Neo4j inside one transaction, which is as long as its element ids last.
 
 Each query's text depends on one step at most, so the server plans it once and reuses the plan.
+A search tries many steps from the same few nodes, so all the edges of those are read at once.
 """
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +19,17 @@ from graph_agents.stores.protocol import Edges, Node, Relation, Step
 MAX_SAME_NAME = 1_000
 MAX_TEXT_LENGTH = 1_000_000
 _HUB_DEGREE = 2_000
+_FEW_NODES, _FEW_EDGES = 6, 40  # more rows would cost more than the round trips they save
 _BY_ID = "UNWIND $ids AS id MATCH (n) WHERE elementId(n) = id"
 
 KnownValues = Mapping[str, Sequence[Relation]]  # each value, and the properties that have it
+
+
+class _Surroundings(NamedTuple):
+    """A node's property names, and the rows that `follow` would give for each of its steps."""
+
+    keys: list[str]
+    rows: dict[Step, list[list[Any]]]
 
 
 class Neo4jView:
@@ -35,6 +44,7 @@ class Neo4jView:
         self._ids: list[str] = []
         self._nodes: list[Node] = []
         self._edge_properties: list[list[Any]] = []
+        self._surroundings: dict[str, _Surroundings | None] = {}
 
     def relations(self) -> Sequence[Relation]:
         return self._catalog.relations
@@ -84,13 +94,19 @@ class Neo4jView:
             THEN [COLLECT {{ MATCH (n)-[r]->() RETURN DISTINCT type(r) }},
                   COLLECT {{ MATCH (n)<-[r]-() RETURN DISTINCT type(r) }}] END"""
         ids = [self._ids[n] for n in nodes if not self._nodes[n].is_value]
-        found = {}
-        for element, keys, ways in self._run(query, ids=ids) if ids else []:
-            node = self._numbers[element, False]
-            own = {Step(Relation(key, label)) for key in keys for label in self._nodes[node].labels}
+        listed = {
+            i: (near.keys, set(near.rows)) for i in ids if (near := self._surroundings.get(i))
+        }
+        unread = [i for i in ids if i not in listed]
+        for element, keys, ways in self._run(query, ids=unread) if unread else []:
             linked = types  # a hub's edges are too many to list
             if ways:
                 linked = {Step(Relation(t), way == 0) for way in (0, 1) for t in ways[way]}
+            listed[element] = keys, linked
+        found = {}
+        for element, (keys, linked) in listed.items():
+            node = self._numbers[element, False]
+            own = {Step(Relation(key, label)) for key in keys for label in self._nodes[node].labels}
             found[node] = (linked & types) | (own & facts)
         to_owners = {step.reversed() for step in facts}
         return [to_owners if self._nodes[n].is_value else found.get(n, set()) for n in nodes]
@@ -101,6 +117,12 @@ class Neo4jView:
         ids = [self._ids[n] for n in nodes if self._nodes[n].is_value == from_values]
         if not ids or step.relation not in self.relations():
             return self._edges([], limit)
+        if owner is None and (near := self._around(ids)):
+            by_node = sorted(near.items(), key=lambda item: len(item[1].rows.get(step, ())))
+            known = [
+                (self._numbers[i, False], r) for i, at in by_node for r in at.rows.get(step, ())
+            ]
+            return self._edges(known, limit)
         if owner is None:
             edge = "-[{}:{}]->" if step.forward else "<-[{}:{}]-"
             match = f"""{_BY_ID}
@@ -155,6 +177,31 @@ class Neo4jView:
             ids = [self._ids[n] for n in nodes if not self._nodes[n].is_value]
             found = {row[0]: ", ".join(row[1]) for row in self._run(query, ids=ids, name=name)}
         return [found.get(self._ids[node]) or None for node in nodes]
+
+    def _around(self, ids: list[str]) -> dict[str, _Surroundings]:
+        """The surroundings of all these nodes, or of none if they are too large."""
+        unread = [i for i in ids if i not in self._surroundings]
+        if len(unread) > _FEW_NODES or not all(self._surroundings.get(i, True) for i in ids):
+            return {}
+        if unread:
+            self._surroundings |= dict.fromkeys(unread)
+            lists = [
+                f"""COLLECT {{ MATCH (n){edge}(m)
+                WHERE type(r) IN $types AND {self._visible} AND {cypher.visible_edge("r")}
+                RETURN [type(r), {self._catalog.describe("m")}, {self._edge_columns()}] }}"""
+                for edge in ("-[r]->", "<-[r]-")
+            ]
+            query = f"""{_BY_ID} WITH n, id WHERE COUNT {{ (n)--() }} <= {_FEW_EDGES}
+                RETURN id, keys(n), {", ".join(lists)}"""
+            names = {"types": self._catalog.types, "allowed": self._catalog.properties}
+            for element, keys, *ways in self._run(query, ids=unread, **names):
+                rows: dict[Step, list[list[Any]]] = {}
+                for forward, edges in zip((True, False), ways, strict=True):
+                    for name, *row in edges:
+                        rows.setdefault(Step(Relation(name), forward), []).append(row)
+                self._surroundings[element] = _Surroundings(keys, rows)
+        near = {i: each for i in ids if (each := self._surroundings[i])}
+        return near if len(near) == len(set(ids)) else {}
 
     def _find_values(self, wanted: Mapping[Relation, Sequence[str]]) -> dict[str, list[int]]:
         """A value exists only if a node that this view may see holds it."""
