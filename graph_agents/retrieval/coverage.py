@@ -11,7 +11,7 @@ import numpy as np
 from graph_agents.retrieval.english import doer, is_function_word
 from graph_agents.retrieval.schema import NAMING, Schema
 from graph_agents.retrieval.walking import Layer
-from graph_agents.retrieval.words import FOCUS, OTHER
+from graph_agents.retrieval.words import FOCUS
 from graph_agents.stores.exposure import words_of
 from graph_agents.stores.protocol import GraphView
 
@@ -23,7 +23,7 @@ class Coverage:
 
     def __init__(self, view: GraphView, schema: Schema, masked: Sequence[str]) -> None:
         self._view, self._schema = view, schema
-        words = [w for w in dict.fromkeys(masked) if w not in (FOCUS, OTHER)]
+        words = [word for word in dict.fromkeys(masked) if word != FOCUS]
         # A verb also stands for who does it: "acted" names `actors`.
         forms = [(w, doer(w) or w) for w in words if not is_function_word(w)]
         vectors = schema.space.vectors([form for pair in forms for form in pair])

@@ -26,6 +26,12 @@ PRONOUNS = frozenset("he she it they him her them his its their there those thes
 _ASKING = frozenset(
     "and any did do does how no not or that what when where which who whose".split()
 )
+_MUTUAL = frozenset(
+    """adjacent adjoin ally associate associated between border brother colleague competitor
+    connect connected connection contact cousin enemy friend know link linked married meet near
+    neighbor neighbour partner peer related relative rival same sibling similar sister spouse
+    synonym teammate twin with""".split()
+)
 _VOWELS = "aeiou"
 
 
@@ -93,6 +99,11 @@ def singular(noun: str) -> str:
 
 def is_function_word(word: str) -> bool:
     return any(word in words for words in (PREPOSITIONS, AUXILIARIES, PRONOUNS, _ASKING))
+
+
+def is_mutual(phrase: str) -> bool:
+    """Whether a relation of this name holds both ways, however its edges are stored."""
+    return any(_MUTUAL & {word, singular(word)} for word in phrase.split())
 
 
 def _add_s(word: str) -> str:

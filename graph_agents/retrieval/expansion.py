@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graph_agents.retrieval.chain_model import MAX_HOPS, first_slot
-from graph_agents.retrieval.coverage import Coverage
 from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.walking import Layer, Walker
 
@@ -60,7 +59,7 @@ class Reading:
 class Found(NamedTuple):
     """A chain that exists, and the log of its share of all chains that the schema allows.
 
-    `log_weight` is that share after the cost of each word that the chain passes over.
+    `log_weight` is that share less what it costs to pass over a word or go the wrong way.
     """
 
     layer: Layer
@@ -77,7 +76,7 @@ def expand(
     reading: Reading,
     seeds: Layer,
     max_hops: int,
-    coverage: Coverage,
+    log_fit: Callable[[Layer], float],
 ) -> list[Found]:
     """The chains from `seeds` that carry nearly all the weight of those that exist."""
     found, mass = [], 0.0
@@ -90,7 +89,7 @@ def expand(
         if fetches >= 2 * MAX_FETCHES or math.exp(bound) < NEGLIGIBLE * mass:
             break
         if chain:
-            weight = chain.log_share + coverage.log_weight(chain.layer)
+            weight = chain.log_share + log_fit(chain.layer)
             found.append(chain._replace(log_weight=weight))
             mass += math.exp(weight)
     return found

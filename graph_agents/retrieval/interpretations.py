@@ -9,11 +9,13 @@ import numpy as np
 
 from graph_agents.retrieval.chain_model import MAX_HOPS
 from graph_agents.retrieval.coverage import Coverage
+from graph_agents.retrieval.direction import Direction
 from graph_agents.retrieval.expansion import Found, Reading, expand
 from graph_agents.retrieval.linking import Mention
 from graph_agents.retrieval.parsing import Question
 from graph_agents.retrieval.schema import Schema
 from graph_agents.retrieval.walking import Layer, Walker
+from graph_agents.retrieval.words import OTHER
 
 # The odds, before reading it, that a question asks for a chain that its entity does not have.
 UNANSWERABLE = 0.006
@@ -44,11 +46,8 @@ class Interpretations:
 
 
 def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int) -> Interpretations:
-    # With several names, a word may belong to any of their chains.
-    only = len(question.mentions) == 1 and not (question.unknown or question.ignored)
-    coverage = Coverage(walker.view, schema, question.masked(question.mentions[0]) if only else [])
     chains = [
-        _chains(walker, schema, mention, reading, max_hops, coverage)
+        _chains(walker, schema, question.masked(mention), mention, reading, max_hops)
         for mention, reading in zip(question.mentions, question.readings, strict=True)
     ]
     alone = [
@@ -64,7 +63,7 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
     for combination in product(*(listed[: _CHAINS_TO_INTERSECT[len(chains)]] for listed in chains)):
         if layers := _intersect(walker, [found.layer for found in combination]):
             log_share = sum(found.log_share for found in combination)
-            joint.append((log_share, log_share, layers))
+            joint.append((log_share, sum(found.log_weight for found in combination), layers))
     together = _weigh(joint, tuple(question.readings))
     apposed = any(a.end == b.start for a, b in pairwise(question.mentions))
     if together.answerable >= 0.5 or (not apposed and _clearly_disjoint(schema, chains)):
@@ -79,16 +78,23 @@ def interpret(walker: Walker, schema: Schema, question: Question, max_hops: int)
 def _chains(
     walker: Walker,
     schema: Schema,
+    masked: list[str],
     mention: Mention,
     reading: Reading,
     max_hops: int,
-    coverage: Coverage,
 ) -> list[Found]:
     """The chains that exist, as shares of those that an entity of this kind could have."""
+    # With several names, a word may belong to any of their chains.
+    coverage = Coverage(walker.view, schema, [] if OTHER in masked else masked)
+    direction = Direction(schema, masked, reading)
+
+    def log_fit(layer: Layer) -> float:
+        return coverage.log_weight(layer) + direction.log_weight(layer)
+
     found = [
         chain.times(seeds.log_prior)
         for seeds in mention.seeds
-        for chain in expand(walker, schema, reading, Layer(seeds.nodes), max_hops, coverage)
+        for chain in expand(walker, schema, reading, Layer(seeds.nodes), max_hops, log_fit)
     ]
     if not found:
         return []

@@ -11,7 +11,14 @@ import numpy as np
 import torch
 
 from graph_agents.retrieval.chain_model import DIMENSIONS, NAME_VIEWS, SchemaTensors
-from graph_agents.retrieval.english import AUXILIARIES, PREPOSITIONS, bases, doer, singular
+from graph_agents.retrieval.english import (
+    AUXILIARIES,
+    PREPOSITIONS,
+    bases,
+    doer,
+    is_mutual,
+    singular,
+)
 from graph_agents.retrieval.word_space import WordSpace, unit
 from graph_agents.stores.exposure import words_of
 from graph_agents.stores.protocol import GraphView, Node, Relation, Step
@@ -19,6 +26,7 @@ from graph_agents.stores.protocol import GraphView, Node, Relation, Step
 NAMING = 0.7  # the cosine at which a word names a relation or a label
 SAMPLE_EDGES = 300
 _NAMING_VIEWS = [1, 2, 3, 5]  # of `name_views`: the relation itself, not what it hangs from
+_ALIKE_NAMES = 0.8
 _LEAST_CHANCE = 0.005
 _SAMPLE_NODES = 60
 _SAMPLE_NAMES = 20
@@ -76,8 +84,14 @@ class Schema:
         for arrival, end in enumerate(self.ends):
             onward = [self.index[step] for step in end.steps if step in self.index]
             together[arrival ^ 1, onward] = together[onward, arrival ^ 1] = 1
+            # In a hierarchy of two levels no node has both, yet any could have had either.
+            if _same_kind(end, self.ends[arrival ^ 1]):
+                together[arrival, arrival ^ 1] = 1
         self.tensors = SchemaTensors(*map(torch.from_numpy, (names, forms, targets, together)))
 
+        # Steps whose opposite leaves the same kind of node and means something else.
+        directed = np.repeat([not is_mutual(name_parts(text).last) for text in self.texts], 2)
+        self.has_opposite = directed & (together[::2, 1::2].diagonal().repeat(2) > 0)
         self.is_labelled = any(labels)
         terms = [names[:, _NAMING_VIEWS].reshape(-1, DIMENSIONS), targets[:, 0]]
         self.terms = np.unique(np.concatenate(terms), axis=0)  # vectors that words can name
@@ -151,6 +165,12 @@ def _describe(view: GraphView, ends: np.ndarray, space: WordSpace) -> End:
     label = min(counts, key=lambda label: (-counts[label], label), default="")
     quantities = sum(map(is_quantity, names)) > len(names) / 2
     return End(label, mean, frozenset().union(*steps), quantities)
+
+
+def _same_kind(one: End, other: End) -> bool:
+    if one.label or other.label:
+        return one.label == other.label
+    return bool(one.mean_name @ other.mean_name >= _ALIKE_NAMES)
 
 
 def _is_telling(label: str) -> bool:
