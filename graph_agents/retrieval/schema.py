@@ -98,6 +98,10 @@ class Schema:
         naming = (space.common_vectors @ self.terms.T).max(1) >= NAMING
         self.naming_chance = max(float(naming.mean()), _LEAST_CHANCE)
 
+    def relations_named(self, words: np.ndarray) -> np.ndarray:
+        """For each relation, whether one of these word vectors names it."""
+        return (self.tensors.names.numpy()[:, _NAMING_VIEWS] @ words.T).max((1, 2)) >= NAMING
+
 
 class NameParts(NamedTuple):
     """In `a.person.jobs/a.job.firm`: "firm", "jobs" and "person". A plain name is all three."""

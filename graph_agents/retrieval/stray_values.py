@@ -1,8 +1,8 @@
 """Everyday words that are a condition: "open", in "which incidents of X are still open".
 
 They do not read as names, so the linker leaves them. One counts if it spells a value, or a node
-in its own case, that is joined to a kind of node that the question speaks of. A value that only
-repeats a label, as those of a `type` column do, is no condition.
+in its own case, and the question speaks of its relation or of the kind of node that has it. A value
+that only repeats a label, as those of a `type` column do, is no condition.
 """
 
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ def with_stray_values(linker: Linker, schema: Schema, linked: Sequence[Mention])
     mentions = [mention for mention in linked if not _is_a_label(linker, schema, mention)] or list(
         linked
     )
-    if schema.is_labelled and any(mention.seeds for mention in linked):
+    if any(mention.seeds for mention in linked):
         for stray in sorted(linker.spelled, key=lambda mention: mention.start - mention.end):
             free = all(stray.end <= other.start or stray.start >= other.end for other in mentions)
             if free and _is_condition(linker, schema, stray):
@@ -44,10 +44,11 @@ def _is_condition(linker: Linker, schema: Schema, stray: Mention) -> bool:
     if np.max(schema.terms @ schema.space.vectors([" ".join(own)])[0]) >= NAMING:
         return False  # it asks for a relation or a label
     said = {singular(word) for word in words}
+    named = schema.relations_named(schema.space.vectors(words)).repeat(2)
     spoken_of = [
         step
-        for step, end in zip(schema.steps, schema.ends, strict=True)
-        if end.label and singular(words_of(end.label).rpartition(" ")[2]) in said
+        for step, end, is_named in zip(schema.steps, schema.ends, named, strict=True)
+        if is_named or singular(words_of(end.label).rpartition(" ")[2]) in said
     ]
     present = set().union(*view.steps_at(seeds)) if spoken_of else set()
     return any(len(view.follow(seeds, step, 1).target) for step in spoken_of if step in present)

@@ -56,6 +56,13 @@ def test_an_everyday_value_that_nothing_has_is_not_dropped_silently(desk):
     assert desk.search("Which open incidents affect Mailer?").status in ("no_path", "partial")
 
 
+def test_a_value_counts_in_a_graph_without_labels(untaught):
+    triples = [("Vale", "status", "open"), ("Brook", "status", "closed")]
+    triples += [("Ana Reyes", "owns", name) for name in ("Vale", "Brook")]
+    result = untaught(triples).search("What does Ana Reyes own whose status is open?")
+    assert [answer.name for answer in result.answers] == ["Vale"]
+
+
 def test_the_longer_of_two_names_is_meant(desk):
     result = desk.search("What does the Platform team own?")
     assert [entity.name for entity in result.entities] == ["Platform Team"]
