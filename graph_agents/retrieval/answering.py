@@ -65,6 +65,7 @@ class Answering:
         shown = [path for group in walked[: len(listed)] for path in group]
         carrying = set(self.ranking.carried_by[order[:total]].tolist())
         notes = self._notes()
+        corrections = [self._guess(each) for each in self.question.mentions if each.misspelt]
         return SearchResult(
             question=self.question.text,
             status="partial" if notes else "ok",
@@ -73,7 +74,7 @@ class Answering:
             answers=explained[: len(listed)],
             truncated=any(c.truncated for i in carrying for c in self.found.likely[i].layers),
             alternatives=explained[len(listed) :],
-            notes=notes,
+            notes=notes + corrections,
             facts=self._facts(shown),
             sources=evidence.sources(self.walker.view, self.schema, shown),
         )

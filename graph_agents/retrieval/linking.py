@@ -49,6 +49,7 @@ class Mention:
     score: float
     seeds: list[Seeds] = field(default_factory=list)
     guessed: bool = False
+    misspelt: bool = False
 
 
 @dataclass(frozen=True)
@@ -156,14 +157,19 @@ class Linker:
         mentions = []
         for start, end in ((a, b) for a in starts for b in ends if a < b):
             key = name_key([word.text for word in self.words[start:end]])
-            names = [*indexed.spelled(key)] or self.index.misspelt(key) + indexed.misspelt(key)
+            exact = [*indexed.spelled(key)]
+            names = exact or self.index.misspelt(key) + indexed.misspelt(key)
             if names and (seeds := self._seeds(names)):
                 bonus = _MISSPELT + _PER_EXTRA_WORD / 2 * (end - start - 1)
-                mentions.append(self._mention(start, end, bonus, seeds))
+                mentions.append(
+                    replace(self._mention(start, end, bonus, seeds), misspelt=not exact)
+                )
         covered = any(m.start <= unknown.start and unknown.end <= m.end for m in mentions)
         everyday = unknown.text.islower() and self.space.common.issuperset(words)
         if covered or name_key(words).isdigit() or (everyday and len(words) < 2):
             return mentions
+        if words[-1] in _LINKING_WORDS:
+            return mentions  # "Duke of" is the start of a longer name, and says nothing of which
         if unknown.text.islower():  # with no capitals to go by, a name's ends are its rare words
             rare = [i for i, word in enumerate(words) if word not in self.space.common] or [0]
             words = words if everyday else words[rare[0] : rare[-1] + 1]

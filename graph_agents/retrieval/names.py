@@ -57,12 +57,17 @@ class NameIndex:
         return [n for distance, other in near if distance == least for n in self._spellings[other]]
 
     def containing(self, words: Sequence[str]) -> list[str]:
-        """The name that holds all these words or has them as initials, if only one does."""
+        """The name that holds all these words or has them as initials, if only one does.
+
+        The same name with a number after it is another thing: a sequel, a version, an annex.
+        """
         holds = pl.all_horizontal(
             pl.col("words").str.contains(f" {w} ", literal=True) for w in words
         )
         found = self._table.filter(holds | (pl.col("initials") == name_key(list(words))))["name"]
-        return found.to_list() if len(set(map(plain_name, found))) == 1 else []
+        keys, own = set(map(plain_name, found)), re.escape(name_key(list(words)))
+        is_one = len(keys) == 1 and not re.fullmatch(rf"{own}\d+", *keys)
+        return found.to_list() if is_one else []
 
     def resembling(self, key: str) -> list[str]:
         """Names that look somewhat like a key, for embeddings to choose among."""

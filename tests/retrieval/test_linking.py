@@ -47,6 +47,12 @@ def test_part_of_a_name_is_a_guess_and_says_so(scientists):
     assert "this is about James Chadwick" in result.context
 
 
+def test_a_corrected_spelling_is_shown(scientists):
+    result = scientists.search("Where was Lisa Meitner born?")
+    assert (result.status, result.answers[0].name) == ("ok", "Vienna")
+    assert 'no "Lisa Meitner"; this is about Lise Meitner' in result.context
+
+
 def test_namesakes_stay_apart_and_aliases_link(firms):
     assert [e.key for e in firms.search("Where does Sam Reed work?").entities] == ["p2", "p3"]
     assert [e.key for e in firms.search("When was HG founded?").entities] == ["c1"]
