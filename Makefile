@@ -8,7 +8,7 @@ demo: .venv/.runtime
 		"Where was the advisor of the person who discovered the neutron born?"
 
 test: .venv/.dev
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import neo4j
 import platformdirs
+from filelock import FileLock
 
 VERSION = os.environ.get("GRAPH_AGENTS_NEO4J_VERSION", "5.26.30")
 START_SECONDS = 240
@@ -32,8 +33,8 @@ _POM = """<project><modelVersion>4.0.0</modelVersion>
 def fetch_libraries() -> Path:
     """The server's jars, fetched on first use."""
     root = platformdirs.user_cache_path("graph-agents-neo4j", ensure_exists=True)
-    if not (root / VERSION).exists():
-        with tempfile.TemporaryDirectory(dir=root) as work:
+    with FileLock(root / "lock"), tempfile.TemporaryDirectory(dir=root) as work:
+        if not (root / VERSION).exists():
             Path(work, "pom.xml").write_text(_POM.format(version=VERSION))
             goal = ["dependency:copy-dependencies", "-DincludeScope=runtime"]
             subprocess.run(
