@@ -66,7 +66,7 @@ class NameIndex:
         )
         found = self._table.filter(holds | (pl.col("initials") == name_key(list(words))))["name"]
         keys, own = set(map(plain_name, found)), re.escape(name_key(list(words)))
-        is_one = len(keys) == 1 and not re.fullmatch(rf"{own}\d+", *keys)
+        is_one = len(keys) == 1 and not re.fullmatch(rf"{own}\d+", min(keys))
         return found.to_list() if is_one else []
 
     def resembling(self, key: str) -> list[str]:
