@@ -17,13 +17,13 @@ from graph_agents.stores.exposure import words_of
 
 def with_stray_values(linker: Linker, schema: Schema, linked: Sequence[Mention]) -> list[Mention]:
     """The linked mentions and the stray ones, in the question's order."""
-    mentions = [mention for mention in linked if not _is_a_label(linker, schema, mention)] or list(
-        linked
-    )
+    mentions = [m for m in linked if not _is_a_label(linker, schema, m)] or list(linked)
+    named = {i for mention in mentions for i in range(mention.start, mention.end)}
+    words = [word.text for i, word in enumerate(linker.words) if i not in named]
     if any(mention.seeds for mention in linked):
         for stray in sorted(linker.spelled, key=lambda mention: mention.start - mention.end):
             free = all(stray.end <= other.start or stray.start >= other.end for other in mentions)
-            if free and _is_condition(linker, schema, stray):
+            if free and _is_condition(linker, schema, stray, words):
                 mentions.append(stray)
     return sorted(mentions, key=lambda mention: mention.start)
 
@@ -34,9 +34,10 @@ def _is_a_label(linker: Linker, schema: Schema, mention: Mention) -> bool:
     return bool(nodes) and all(node.is_value and node.name in labels for node in nodes)
 
 
-def _is_condition(linker: Linker, schema: Schema, stray: Mention) -> bool:
-    view, words = linker.view, [word.text for word in linker.words]
-    own, seeds = words[stray.start : stray.end], stray.seeds[0].nodes
+def _is_condition(linker: Linker, schema: Schema, stray: Mention, words: list[str]) -> bool:
+    """`words` are those outside the names, which are rare and so slow to embed."""
+    view, seeds = linker.view, stray.seeds[0].nodes
+    own = [word.text for word in linker.words[stray.start : stray.end]]
     if all(map(is_function_word, own)) or _is_a_label(linker, schema, stray):
         return False
     if not all(node.is_value or node.name == stray.text for node in view.nodes(seeds)):
