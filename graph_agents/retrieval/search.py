@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from graph_agents.parallel.workers import batched
 from graph_agents.retrieval.answering import Answering
 from graph_agents.retrieval.interpretations import interpret
 from graph_agents.retrieval.names import NameIndex
@@ -37,8 +38,7 @@ class Pipeline:
         for question in questions:
             check_question(question)
         results = []
-        for start in range(0, len(questions), BATCH):
-            texts = questions[start : start + BATCH]
+        for texts in batched(questions, BATCH):
             proposed = []
             if proposer:  # between two reads, so that no transaction waits for a model
                 with self.reading(texts, options, entities) as (_, schema, parsed):

@@ -10,6 +10,7 @@ import numpy as np
 from neo4j.exceptions import Forbidden
 
 from graph_agents.errors import InputError, StoreError
+from graph_agents.parallel.workers import batched
 from graph_agents.stores import cypher, neo4j_catalog
 from graph_agents.stores.cypher import quoted
 from graph_agents.stores.exposure import MAX_NAME_LENGTH, Exposure
@@ -133,11 +134,11 @@ class Neo4jStore:
             WITH n, $rows[{catalog.key_of("n")}] AS values
             WHERE values IS NOT NULL AND {cypher.visible("n", self.exposure)}
             SET n += values RETURN count(n)"""
-        keys, written = list(rows), 0
-        for start in range(0, len(keys), WRITE_BATCH):
-            batch = {key: dict(rows[key]) for key in keys[start : start + WRITE_BATCH]}
+        written = 0
+        for keys in batched(list(rows), WRITE_BATCH):
+            batch = {key: dict(rows[key]) for key in keys}
             with self.connection.transaction(write=True, seconds=BULK_SECONDS) as run:
-                written += run(query, keys=list(batch), rows=batch, where={})[0][0]
+                written += run(query, keys=keys, rows=batch, where={})[0][0]
         return written
 
     def close(self) -> None:
